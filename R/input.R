@@ -1,0 +1,141 @@
+# An input is a series as a kernel sees it:
+#   series   from as_series()
+#   kernel   with its bandwidths resolved
+#   delays   the rows in a delay vector
+#   missing  the rows with NA in a column that the kernel uses
+#   points   the number of complete delay vectors
+# A fit keeps its input.
+
+new_input <- function(series, kernel, delays) {
+  used <- used_columns(kernel, series)
+  gappy <- used[series$ranges[3, used] > 0]
+  missing <- if (length(gappy) > 0) {
+    which(!stats::complete.cases(series$values[, gappy]))
+  }
+  input <- list(
+    series = series, kernel = kernel, delays = delays,
+    missing = missing %||% integer()
+  )
+  input$points <- cpp_point_count(input)
+  input
+}
+
+# The input of a fit. `x` is what the user gave, under the argument `name`.
+prepare_input <- function(x, kernel = NULL, delays = 1, name = "x") {
+  delays <- check_count(delays, "delays", max = 1000)
+  series_input(as_series(x, name), kernel, delays, name)
+}
+
+# The same, for a series that was read already.
+series_input <- function(series, kernel = NULL, delays = 1L, name = "x") {
+  if (all(series$ranges[3, ] == nrow(series$values))) {
+    fail("input", code(name), " has no observations: every value is missing.")
+  }
+  input <- new_input(series, complete_kernel(kernel, series, name), delays)
+  if (point_dimension(input) > 1e5) {
+    fail(
+      "limit", "An observation has ", whole_number(point_dimension(input)),
+      " coordinates (columns times `delays`), above the limit of 100,000."
+    )
+  }
+  if (input$points < 2) {
+    fail(
+      "input", code(name), " has ",
+      counted(input$points, "complete observation"),
+      if (delays > 1) paste0(" with `delays = ", delays, "`"),
+      ", but at least 2 are needed."
+    )
+  }
+  if (length(varying_columns(input)) == 0) {
+    fail("input", code(name), " is constant, so it has no dependence to measure.")
+  }
+  input$kernel <- resolve_bandwidths(input)
+  check_custom_kernels(input)
+  input
+}
+
+# New data under the kernel and the columns of a fit's input. Its levels extend
+# those of the fit, so that the pivots keep their codes.
+newdata_input <- function(input, newdata, name = "newdata") {
+  width <- ncol(input$series$values)
+  if (width > 1 && length(newdata) == width && is.numeric(newdata) &&
+        is.vector(newdata)) {
+    newdata <- t(newdata)
+  }
+  series <- as_series(newdata, name, like = input$series)
+  new_input(series, input$kernel, input$delays)
+}
+
+point_dimension <- function(input) ncol(input$series$values) * input$delays
+
+varying_columns <- function(input) {
+  used <- used_columns(input$kernel, input$series)
+  ranges <- input$series$ranges
+  used[ranges[1, used] < ranges[2, used]]
+}
+
+# The delay vectors at `rows`, a row each, with the newest values first.
+input_points <- function(input, rows) {
+  values <- input$series$values
+  do.call(cbind, lapply(seq_len(input$delays) - 1L, function(delay) {
+    values[rows - delay, , drop = FALSE]
+  }))
+}
+
+# The rows at which a delay vector exists.
+point_rows <- function(input) cpp_spread_rows(input, input$points)
+
+# The largest lag that can have a pair.
+longest_lag <- function(input) max(input$series$runs) - input$delays
+
+# As in acf(), but empty rows and constant columns do not count.
+default_lag_max <- function(input) {
+  rows <- nrow(input$series$values) - length(input$missing)
+  lag <- floor(10 * log10(rows / length(varying_columns(input))))
+  as.integer(max(1, min(lag, longest_lag(input), input$points - 1)))
+}
+
+# Stops if no run is long enough for `lag`, and names the runs that are not.
+check_reach <- function(input, lag, name = "x") {
+  runs <- input$series$runs
+  delays <- if (input$delays > 1) paste0(" with `delays = ", input$delays, "`")
+  if (lag > longest_lag(input)) {
+    fail(
+      "input", "Lag ", lag, delays, " needs a run of at least ",
+      as.double(lag) + input$delays, " points, but the longest in ", code(name),
+      " has ", max(runs), "."
+    )
+  }
+  short <- which(runs - input$delays < lag)
+  if (length(short) > 0) {
+    notice(
+      "Lag ", lag, delays, " has no pairs from ",
+      if (length(short) > 1) "runs " else "run ", enumerate(short), " of ",
+      code(name), ": too short."
+    )
+  }
+}
+
+# What print() says about the data.
+describe_input <- function(input) {
+  series <- input$series
+  clock <- series$clock
+  columns <- length(used_columns(input$kernel, series))
+  facts <- c(
+    counted(nrow(series$values) - length(input$missing), "observation"),
+    if (columns > 1) counted(columns, "column"),
+    if (length(series$runs) > 1) counted(length(series$runs), "run"),
+    if (length(input$missing) > 0) {
+      paste(whole_number(length(input$missing)), "missing")
+    },
+    if (input$delays > 1) counted(input$delays, "delay")
+  )
+  holes <- if (isTRUE(clock$holes > 0)) {
+    paste0(", with ", counted(clock$holes, "hole"), " taken as missing")
+  }
+  c(
+    Series = paste(facts, collapse = ", "),
+    Index = if (!is.null(clock$reading)) paste0(clock$reading, holes),
+    Kernel = format(input$kernel)
+  )
+}

@@ -1,0 +1,170 @@
+# Squared Hilbert-Schmidt norms of the centred operators at consecutive `lags`,
+# by the cheaper of two routes. `inputs` is a list of one input, or of the
+# head's and the tail's. The result has, with one value per lag,
+#   n                  the number of pairs
+#   cross, head, tail  the norms of C(lag) and of each side's covariance
+#   lower, upper       lists of the same three, which enclose the exact ones
+#   error              the certified error of the operator
+# and the `bases`, which are NULL after the exact sweep. With `unbiased` the
+# three norms are U-statistics, and the enclosure is that of the plain ones.
+lagged_norms <- function(inputs, lags, settings, unbiased = FALSE) {
+  route <- choose_route(inputs, settings)
+  rank <- max(0L, vapply(route$bases, basis_rank, 0L))
+  size <- max(8, min(128, 2^28 %/% (rank + 8)^2 %/% 8))
+  batches <- split(lags, (seq_along(lags) - 1) %/% size)
+  progress <- engine_context()$progress
+  parts <- vector("list", length(batches))
+  for (i in seq_along(batches)) {
+    if (is.null(route$bases)) {
+      parts[[i]] <- swept_sums(inputs, batches[[i]])
+    } else {
+      # The first batch settles the bases.
+      fit <- fit_moments(inputs, route$bases, route$goals, batches[[i]], TRUE)
+      route$bases <- fit$bases
+      route$goals <- Map(function(goal, basis) {
+        goal$rank <- basis_rank(basis)
+        goal
+      }, route$goals, fit$bases)
+      parts[[i]] <- low_rank_sums(inputs, fit, unbiased)
+    }
+    if (i < length(batches)) progress(i / length(batches))
+  }
+  sums <- join_lags(parts)
+  norms <- if (unbiased) unbiased_norms(sums) else sums$norms
+  c(
+    norms, sums[c("n", "lower", "upper", "error")],
+    list(bases = route$bases)
+  )
+}
+
+# Concatenates the vectors in nested lists of one shape.
+join_lags <- function(parts) {
+  if (length(parts) == 1) {
+    return(parts[[1]])
+  }
+  if (!is.list(parts[[1]])) {
+    return(unlist(parts))
+  }
+  fields <- stats::setNames(nm = names(parts[[1]]))
+  lapply(fields, function(field) join_lags(lapply(parts, `[[`, field)))
+}
+
+max_auto_sweep <- 2e4
+max_sweep <- 5e5
+
+# The `bases` and their `goals`, or no bases if the sweep is to be used.
+choose_route <- function(inputs, settings) {
+  points <- max(vapply(inputs, `[[`, 0L, "points"))
+  # Up to about this rank, moments cost less than the sweep.
+  even <- floor(sqrt(points))
+  exact <- settings$method == "exact"
+  may_sweep <- exact || (settings$method == "auto" && points <= max_auto_sweep)
+  goals <- lapply(inputs, function(input) {
+    goal <- basis_goal(settings, input)
+    if (may_sweep) goal$rank <- min(goal$rank, even)
+    goal
+  })
+  bases <- Map(function(input, goal) {
+    if (exact || (may_sweep && even < 20)) {
+      natural_basis(input, goal$rank)
+    } else {
+      initial_basis(input, goal, choose_origin(input, always = TRUE))
+    }
+  }, inputs, goals)
+  short <- function(basis) is.null(basis) || isFALSE(basis$converged)
+  if (may_sweep && any(vapply(bases, short, NA))) {
+    return(list(bases = NULL))
+  }
+  list(bases = bases, goals = goals)
+}
+
+swept_sums <- function(inputs, lags) {
+  points <- max(vapply(inputs, `[[`, 0L, "points"))
+  hint <- "Use `method = \"lowrank\"`, whose error is certified and set by `tol`."
+  if (points > max_sweep) {
+    fail(
+      "limit", "`method = \"exact\"` takes quadratic time, and ",
+      counted(points, "point"), " are above its limit of ",
+      whole_number(max_sweep), ".",
+      hint = hint
+    )
+  }
+  width <- sum(vapply(inputs, point_dimension, 0L))
+  check_memory(8 * points * (width + 2 * length(lags)), "The exact sweep", hint)
+  sides <- lapply(inputs, function(input) {
+    engine_side(input, list(origin = choose_origin(input, always = TRUE)))
+  })
+  sums <- run_engine(
+    cpp_sweep, sides[[1]], if (length(sides) > 1) sides[[2]], lags[1],
+    length(lags)
+  )
+  check_overflow(unlist(sums))
+  norms <- lapply(sums$all, function(total) pmax(total, 0) / sums$n^2)
+  list(
+    n = sums$n, norms = norms, lower = norms, upper = norms,
+    error = numeric(length(lags)), diagonal = sums$diagonal,
+    traces = list(head = sums$head.trace, tail = sums$tail.trace)
+  )
+}
+
+low_rank_sums <- function(inputs, fit, unbiased) {
+  field <- function(items, name) vapply(items, `[[`, 0, name)
+  sides <- lapply(c(head = "head", tail = "tail"), function(name) {
+    side <- lapply(fit$moments, `[[`, name)
+    scalars <- c("cov", "variance", "residual", "root.residual", "peak")
+    values <- lapply(stats::setNames(nm = scalars), field, items = side)
+    means <- matrix(unlist(lapply(side, `[[`, "mean")), ncol = length(side))
+    c(values, list(top = sqrt(values$cov), means = means))
+  })
+  head <- sides$head
+  tail <- sides$tail
+  n <- field(fit$moments, "n")
+  lower <- list(
+    cross = field(fit$moments, "cross"), head = head$cov, tail = tail$cov
+  )
+  errors <- list(
+    cross = approximation_error(head, tail, TRUE),
+    head = approximation_error(head, head, TRUE),
+    tail = approximation_error(tail, tail, TRUE)
+  )
+  sums <- list(
+    n = n, norms = lower, lower = lower,
+    upper = Map(function(norm, error) norm + error^2, lower, errors),
+    error = errors$cross,
+    traces = list(head = n * head$variance, tail = n * tail$variance)
+  )
+  # The diagonal alone moves an ACF by about residual / (sqrt(n) |C(0)|).
+  matters <- function(side) any(side$residual > 4e-6 * sqrt(n) * side$top)
+  if (unbiased || matters(head) || matters(tail)) {
+    engine <- Map(engine_side, inputs, fit$bases)
+    near <- run_engine(
+      cpp_near_diagonal, engine[[1]], if (length(engine) > 1) engine[[2]],
+      fit$moments[[1]]$lag, head$means, tail$means
+    )
+    sums$norms <- Map(function(norm, missed, most) {
+      ifelse(norm > 0, pmin(norm + pmax(missed, 0) / n^2, most), 0)
+    }, lower, near$missed, sums$upper)
+    sums$diagonal <- if (unbiased) near$diagonal
+  }
+  sums
+}
+
+# The U-statistic leaves out the diagonals of the Gram matrices. In terms of the
+# doubly centred K and L, with D the sum of K * L over the diagonal, it is
+#   (sum(K * L) - n D / (n - 2) + tr(K) tr(L) / ((n - 1) (n - 2))) / (n (n - 3)).
+unbiased_norms <- function(sums) {
+  n <- ifelse(sums$n > 3, sums$n, NA)
+  head <- sums$traces$head
+  tail <- sums$traces$tail
+  Map(function(norm, diagonal, traces) {
+    (n^2 * norm - n * diagonal / (n - 2) + traces / ((n - 1) * (n - 2))) /
+      (n * (n - 3))
+  }, sums$norms, sums$diagonal, list(head * tail, head^2, tail^2))
+}
+
+# The normalised norm, which is 0 if a side is constant. An unbiased norm may be
+# negative, and keeps its sign.
+normalise <- function(cross, head, tail) {
+  scale <- sqrt(pmax(head, 0)) * sqrt(pmax(tail, 0))
+  ifelse(scale > 0, sign(cross) * sqrt(pmin(abs(cross) / scale, 1)), 0)
+}

@@ -1,0 +1,206 @@
+# Stacks the columns of all parts into one double matrix. A column's kind is
+# "numeric", or else its values are codes into its `levels`: the labels of a
+# "factor", "logical" or "text" column, or the objects of an "object" column.
+# With `like`, columns and codes are matched to those of another series.
+encode_columns <- function(parts, label, like = NULL) {
+  tables <- lapply(parts, function(part) drop_empty(part$data, like))
+  columns <- like %||% describe_columns(tables)
+  if (length(columns$kinds) == 0 || sum(vapply(tables, table_rows, 0L)) == 0) {
+    fail("input", label, " has no observations.")
+  }
+  labels <- if (length(parts) > 1) {
+    paste("Run", seq_along(parts), "of", label)
+  } else {
+    label
+  }
+  tables <- Map(match_columns, tables, labels, list(columns), !is.null(like))
+  if (length(tables) == 1 && !is.list(tables[[1]]) &&
+        all(columns$kinds == "numeric")) {
+    values <- as.double(tables[[1]])
+    dim(values) <- c(NROW(tables[[1]]), length(columns$kinds))
+  } else {
+    coded <- lapply(seq_along(columns$kinds), function(j) {
+      encode_column(lapply(tables, take_column, j), columns, j, labels)
+    })
+    columns$levels <- lapply(coded, `[[`, "levels")
+    values <- do.call(cbind, lapply(coded, `[[`, "values"))
+  }
+  list(values = values, columns = columns, ranges = cpp_column_ranges(values))
+}
+
+table_rows <- function(table) {
+  if (column_count(table) == 0) {
+    return(0L)
+  }
+  NROW(if (is.list(table)) table[[1]] else table)
+}
+
+column_count <- function(table) {
+  if (is.list(table)) length(table) else NCOL(table)
+}
+
+column_names <- function(table) {
+  if (is.list(table)) names(table) else if (is.matrix(table)) colnames(table)
+}
+
+take_column <- function(table, j) {
+  if (is.list(table)) table[[j]] else if (is.matrix(table)) table[, j] else table
+}
+
+take_columns <- function(table, j) {
+  if (is.list(table)) table[j] else table[, j, drop = FALSE]
+}
+
+is_blank <- function(column) {
+  if (is.character(column) || is.factor(column)) {
+    is.na(column) | column == ""
+  } else {
+    is.na(column)
+  }
+}
+
+# Spreadsheets leave empty columns behind.
+drop_empty <- function(table, like) {
+  count <- column_count(table)
+  if (count < 2 || count <= length(like$kinds) ||
+        (!is.list(table) && !anyNA(table))) {
+    return(table)
+  }
+  empty <- vapply(seq_len(count), function(j) {
+    all(is_blank(take_column(table, j)))
+  }, NA)
+  if (any(empty) && !all(empty)) take_columns(table, which(!empty)) else table
+}
+
+column_kind <- function(column) {
+  if (is.factor(column)) {
+    "factor"
+  } else if (is.logical(column)) {
+    "logical"
+  } else if (is.character(column)) {
+    "text"
+  } else if (is_plain_data(column)) {
+    "numeric"
+  } else {
+    "object"
+  }
+}
+
+# The columns of the first part that has any data.
+describe_columns <- function(tables) {
+  has_data <- function(table) {
+    !is.list(table) || (length(table) > 0 && !all(is.na(table[[1]])))
+  }
+  table <- Find(has_data, tables) %||% tables[[1]]
+  kinds <- if (is.list(table)) {
+    vapply(table, column_kind, "", USE.NAMES = FALSE)
+  } else {
+    rep("numeric", NCOL(table))
+  }
+  list(
+    names = column_names(table), kinds = kinds,
+    levels = vector("list", length(kinds))
+  )
+}
+
+column_label <- function(columns, j) {
+  name <- columns$names[j]
+  paste("column", if (isTRUE(nzchar(name))) code(name) else j)
+}
+
+# Columns are matched by name where both sides have distinct names, and else by
+# position. New data may have further columns.
+match_columns <- function(table, label, columns, is_new) {
+  count <- length(columns$kinds)
+  given <- column_names(table)
+  distinct <- function(names) {
+    !is.null(names) && all(nzchar(names)) && !anyDuplicated(names)
+  }
+  single <- count == 1 && column_count(table) == 1
+  by_name <- !single && distinct(given) && distinct(columns$names)
+  if (by_name && !all(columns$names %in% given)) {
+    fail(
+      "input", label, " lacks the column ",
+      enumerate(code(setdiff(columns$names, given))), "."
+    )
+  }
+  if (column_count(table) != count && !(by_name && is_new)) {
+    fail(
+      "input", label, " has ", counted(column_count(table), "column"),
+      ", where ", count, if (count == 1) " is" else " are", " expected."
+    )
+  }
+  if (by_name && !identical(given, columns$names)) {
+    table <- take_columns(table, match(columns$names, given))
+  }
+  table
+}
+
+encode_column <- function(pieces, columns, j, labels) {
+  kind <- columns$kinds[j]
+  levels <- columns$levels[[j]]
+  for (i in seq_along(pieces)) {
+    check_kind(pieces[[i]], kind, !is.null(levels), labels[i], columns, j)
+  }
+  if (kind == "numeric") {
+    return(list(values = unlist(lapply(pieces, as.double)), levels = NULL))
+  }
+  if (kind == "object") {
+    objects <- do.call(c, lapply(pieces, function(piece) unname(unclass(piece))))
+    absent <- vapply(objects, is.null, NA) | is.na(objects)
+    values <- ifelse(absent, NA_real_, length(levels) + seq_along(objects))
+    return(list(values = values, levels = c(levels, objects)))
+  }
+  factors <- lapply(pieces, function(piece) {
+    if (is.logical(piece)) {
+      structure(piece + 1L, levels = c("FALSE", "TRUE"))
+    } else if (is.factor(piece)) {
+      piece
+    } else {
+      factor(as.vector(piece), unique(as.vector(piece)))
+    }
+  })
+  levels <- setdiff(c(levels, unlist(lapply(factors, base::levels))), c("", NA))
+  codes <- lapply(factors, function(piece) {
+    match(base::levels(piece), levels)[as.integer(piece)]
+  })
+  list(values = as.double(unlist(codes)), levels = levels)
+}
+
+# Labels of known categories may be given as numbers.
+check_kind <- function(piece, kind, known, label, columns, j) {
+  found <- column_kind(piece)
+  if (found == "object" && !is.list(piece)) {
+    fail(
+      "input", label, " has values of class <", class(piece)[1], "> in ",
+      column_label(columns, j), ", which no kernel takes."
+    )
+  }
+  labelled <- c("factor", "logical", "text")
+  fits <- found == kind || all(is.na(piece)) ||
+    (kind %in% labelled && found %in% c(labelled, if (known) "numeric"))
+  if (!fits) {
+    fail(
+      "input", label, " has ", found, " values in ", column_label(columns, j),
+      ", where ", kind, " ones are expected",
+      if (found == "text") paste0(": one is ", telling_text(piece)), "."
+    )
+  }
+}
+
+# The value that best shows why a text column was not read as numbers.
+telling_text <- function(text) {
+  text <- text[!is_blank(text)]
+  quoted(c(text[is.na(suppressWarnings(as.numeric(text)))], text)[1])
+}
+
+# Codes back to what the user gave.
+decode_column <- function(values, columns, j) {
+  levels <- columns$levels[[j]]
+  switch(columns$kinds[j],
+    numeric = values,
+    factor = factor(levels[values], levels),
+    logical = as.logical(levels[values]),
+    levels[values]
+  )
+}

@@ -1,0 +1,186 @@
+// Bindings for kernels, bandwidths, bases and features.
+#include <algorithm>
+#include <cmath>
+
+#include "bind.h"
+#include "core/bandwidth.h"
+#include "core/basis.h"
+#include "core/sampling.h"
+
+using namespace kautocov;
+
+namespace {
+
+Rcpp::List wrap_sample(const Series& series, const RowSample& sample) {
+  return Rcpp::List::create(
+      Rcpp::Named("points") = wrap_matrix(series.gather(sample.rows).rows()),
+      Rcpp::Named("weights") = sample.weights);
+}
+
+}  // namespace
+
+// For each column its least and its largest value, and its count of NA.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_column_ranges(const Rcpp::NumericMatrix& values) {
+  const Eigen::Map<const Matrix> x = as_matrix(values);
+  Matrix ranges(3, x.cols());
+  for (Index j = 0; j < x.cols(); ++j) {
+    double least = R_PosInf;
+    double most = R_NegInf;
+    Index missing = 0;
+    for (Index i = 0; i < x.rows(); ++i) {
+      const double value = x(i, j);
+      if (value >= least && value <= most) continue;
+      least = value < least ? value : least;
+      most = value > most ? value : most;
+      missing += static_cast<Index>(std::isnan(value));
+    }
+    ranges.col(j) << least, most, static_cast<double>(missing);
+  }
+  return wrap_matrix(ranges);
+}
+
+// The rows of `count` points spread over time, or of all if there are fewer.
+// [[Rcpp::export(rng = false)]]
+std::vector<int> cpp_spread_rows(const Rcpp::List& input, int count) {
+  std::vector<int> rows;
+  for (const Index row : as_series(input).spread_rows(count)) {
+    rows.push_back(static_cast<int>(row) + 1);
+  }
+  return rows;
+}
+
+// [[Rcpp::export(rng = false)]]
+int cpp_point_count(const Rcpp::List& input) {
+  return static_cast<int>(as_series(input).point_count());
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_median_rule(const Rcpp::List& input, std::vector<int> columns,
+                           const Rcpp::List& context) {
+  for (int& column : columns) --column;
+  const MedianRule rule =
+      median_rule(as_context(context), as_series(input), columns);
+  return Rcpp::List::create(
+      Rcpp::Named("center") = wrap_vector(rule.center),
+      Rcpp::Named("bandwidth") = wrap_vector(rule.bandwidth));
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_gram(const Rcpp::List& spec,
+                             const Rcpp::NumericMatrix& x,
+                             const Rcpp::NumericMatrix& y,
+                             const Rcpp::List& context) {
+  Rcpp::NumericMatrix gram(Rcpp::no_init(x.nrow(), y.nrow()));
+  fill_gram(as_context(context), as_kernel(spec), Points(as_matrix(y)).view(),
+            Points(as_matrix(x)).view(), gram.begin(), x.nrow());
+  return gram;
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_initial_sample(const Rcpp::List& input, int size,
+                              const Rcpp::List& context) {
+  const Series series = as_series(input);
+  return wrap_sample(series, initial_sample(as_context(context), series, size));
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_residual_sample(const Rcpp::List& side, double rate,
+                               const Rcpp::List& context) {
+  const Side mapped = as_side(side);
+  return wrap_sample(mapped.series,
+                     residual_sample(as_context(context), mapped, rate));
+}
+
+namespace {
+
+BasisGoal as_goal(const Rcpp::List& goal) {
+  return {Rcpp::as<double>(goal["tol"]), Rcpp::as<double>(goal["knee"]),
+          Rcpp::as<double>(goal["loosest"]), Rcpp::as<int>(goal["rank"])};
+}
+
+}  // namespace
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_grow_basis(const Rcpp::List& spec, const Rcpp::List& basis,
+                          const Rcpp::List& sample, const Rcpp::List& goal,
+                          double variance, const Rcpp::List& context) {
+  const GrownBasis grown =
+      grow_basis(as_context(context), as_kernel(spec), as_basis(basis),
+                 Points(as_matrix(sample["points"])),
+                 as_vector(sample["weights"]), as_goal(goal), variance);
+  return Rcpp::List::create(Rcpp::Named("basis") = wrap_basis(grown.basis),
+                            Rcpp::Named("converged") = grown.converged);
+}
+
+// The loss of a basis of this rank, over the tolerance that applies to it.
+// [[Rcpp::export(rng = false)]]
+double cpp_shortfall(const Rcpp::List& coverage, const Rcpp::List& goal,
+                     int rank) {
+  const Coverage measured{Rcpp::as<double>(coverage["residual"]),
+                          Rcpp::as<double>(coverage["root.residual"]),
+                          Rcpp::as<double>(coverage["variance"]),
+                          Rcpp::as<double>(coverage["peak"])};
+  return measured.loss() / as_goal(goal).tolerance_at(rank);
+}
+
+// (f(x) - center) projection at rows `first` to `last`, NA where there is no
+// point. A projection without rows stands for the identity.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_features(const Rcpp::List& side, int first, int last,
+                                 const Rcpp::NumericVector& center,
+                                 const Rcpp::NumericMatrix& projection,
+                                 const Rcpp::List& context) {
+  const Side mapped = as_side(side);
+  const Context run = as_context(context);
+  const Index rank = mapped.map.rank();
+  const RowMatrix onto = as_matrix(projection);
+  const Eigen::RowVectorXd shift = as_vector(center).transpose();
+  const Index count = last - first + 1;
+  const Index width = onto.rows() == 0 ? rank : onto.cols();
+  Rcpp::NumericMatrix result(
+      Rcpp::no_init(static_cast<int>(count), static_cast<int>(width)));
+  Eigen::Map<Matrix> out(result.begin(), count, width);
+  const double missing = NA_REAL;
+  visit_features(
+      run, mapped, first - 1, last, [&](Index block, const FeatureScratch& f) {
+        const auto points = static_cast<Index>(f.rows.size());
+        const Index begin = block * FeatureMap::kBlock;
+        const Index size = std::min(FeatureMap::kBlock, count - begin);
+        if (points < size) out.middleRows(begin, size).setConstant(missing);
+        RowMatrix values =
+            f.features.topLeftCorner(points, rank).rowwise() - shift;
+        if (onto.rows() > 0) {
+          RowMatrix projected(points, width);
+          run.simd().product(product_of(values, onto, projected));
+          values.swap(projected);
+        }
+        for (Index j = 0; j < width; ++j) {
+          for (Index i = 0; i < points; ++i) {
+            out(f.rows[i] - first + 1, j) = values(i, j);
+          }
+        }
+      });
+  return result;
+}
+
+// a %*% b, or crossprod(a, b), on the tuned path whatever the BLAS.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_multiply(const Rcpp::NumericMatrix& a,
+                                 const Rcpp::NumericMatrix& b, bool transpose,
+                                 const Rcpp::List& context) {
+  const RowMatrix flipped = transpose ? RowMatrix(as_matrix(a)) : RowMatrix();
+  const Eigen::Map<const RowMatrix> right =
+      transpose
+          ? Eigen::Map<const RowMatrix>(flipped.data(), a.nrow(), a.ncol())
+          : Eigen::Map<const RowMatrix>(a.begin(), a.ncol(), a.nrow());
+  if (right.rows() != b.nrow()) Rcpp::stop("non-conformable matrices");
+  Rcpp::NumericMatrix result(
+      Rcpp::no_init(static_cast<int>(right.cols()), b.ncol()));
+  // R's matrices are the transposes of row-major ones.
+  multiply(as_context(context),
+           product_of(
+               as_matrix(b).transpose(), right,
+               Eigen::Map<RowMatrix>(result.begin(), b.ncol(), right.cols())));
+  return result;
+}

@@ -1,0 +1,4 @@
+library(testthat)
+library(kautocov)
+
+test_check("kautocov")
