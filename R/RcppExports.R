@@ -53,8 +53,8 @@ cpp_moments <- function(head, tail, lags, breaks, norms, context) {
     .Call(`_kautocov_cpp_moments`, head, tail, lags, breaks, norms, context)
 }
 
-cpp_near_diagonal <- function(head, tail, first_lag, head_means, tail_means, context) {
-    .Call(`_kautocov_cpp_near_diagonal`, head, tail, first_lag, head_means, tail_means, context)
+cpp_diagonal_sums <- function(head, tail, first_lag, head_means, tail_means, far, context) {
+    .Call(`_kautocov_cpp_diagonal_sums`, head, tail, first_lag, head_means, tail_means, far, context)
 }
 
 cpp_sweep <- function(head, tail, first_lag, lag_count, context) {

@@ -107,7 +107,9 @@ sample_points <- function(input, goal) {
   if (goal$exact) {
     return(input$points)
   }
-  max(if (input$points > 5e5) 8192L else 4096L, 4L * goal$rank)
+  # Few points for each pivot flatter a basis, and a larger sample is far cheaper
+  # than a pass that has to be repeated.
+  as.integer(min(max(4096, 16 * goal$rank, input$points / 40), 20000))
 }
 
 # A first basis, from a sample. fit_moments() checks it on every row.
@@ -116,10 +118,20 @@ initial_basis <- function(input, goal, origin = NULL) {
   if (!is.null(natural)) {
     return(c(natural, converged = TRUE))
   }
-  sample <- cpp_initial_sample(
-    input, sample_points(input, goal), engine_context()
-  )
-  grow_basis(input, empty_basis(input, origin), sample, goal)
+  grow <- function(basis, size, rank) {
+    goal$rank <- rank
+    sample <- cpp_initial_sample(input, size, engine_context())
+    grow_basis(input, basis, sample, goal)
+  }
+  # A small sample will do for a small basis.
+  basis <- empty_basis(input, origin)
+  if (!goal$exact && input$points > 4096) {
+    basis <- grow(basis, 4096L, min(goal$rank, 32L))
+    if (basis$converged || basis_rank(basis) == goal$rank) {
+      return(basis)
+    }
+  }
+  grow(basis, sample_points(input, goal), goal$rank)
 }
 
 # `coverage` is one side of the moments at some lag. The basis comes back
@@ -128,7 +140,7 @@ refine_basis <- function(input, basis, coverage, goal) {
   rank <- basis_rank(basis)
   round_off <- 1e-13 * (coverage$variance + sum(coverage$mean^2))
   if (rank >= goal$rank || coverage$residual <= round_off ||
-        cpp_shortfall(coverage, goal, rank) <= 2) {
+    cpp_shortfall(coverage, goal, rank) <= 2) {
     return(basis)
   }
   rate <- sample_points(input, goal) / (coverage$root.residual * input$points)

@@ -59,7 +59,7 @@ series_input <- function(series, kernel = NULL, delays = 1L, name = "x") {
 newdata_input <- function(input, newdata, name = "newdata") {
   width <- ncol(input$series$values)
   if (width > 1 && length(newdata) == width && is.numeric(newdata) &&
-        is.vector(newdata)) {
+    is.vector(newdata)) {
     newdata <- t(newdata)
   }
   series <- as_series(newdata, name, like = input$series)

@@ -14,7 +14,7 @@
 #' [distance_kernel()] their distance correlation.
 #'
 #' On the low-rank route, the part of the Gram matrix that the basis misses is
-#' added back on and near its diagonal, where most of it lies. The result is
+#' estimated from a few of its diagonals and added back. The result is
 #' usually far closer to the exact one than the certified error says.
 #'
 #' @inheritParams kernel_autocov

@@ -49,18 +49,25 @@ join_lags <- function(parts) {
   lapply(fields, function(field) join_lags(lapply(parts, `[[`, field)))
 }
 
-max_auto_sweep <- 2e4
 max_sweep <- 5e5
 
 # The `bases` and their `goals`, or no bases if the sweep is to be used.
 choose_route <- function(inputs, settings) {
   points <- max(vapply(inputs, `[[`, 0L, "points"))
+  # With few columns the aim for an ACF is 1e-4, which heavy tails make costly:
+  # the basis may grow larger, and the sweep stays the cheaper route for longer.
+  few <- all(vapply(inputs, point_dimension, 0L) <= 3)
   # Up to about this rank, moments cost less than the sweep.
-  even <- floor(sqrt(points))
+  even <- floor(max(sqrt(points), points / 150))
   exact <- settings$method == "exact"
-  may_sweep <- exact || (settings$method == "auto" && points <= max_auto_sweep)
+  may_sweep <- exact ||
+    (settings$method == "auto" && points <= if (few) 6e4 else 2e4)
   goals <- lapply(inputs, function(input) {
     goal <- basis_goal(settings, input)
+    if (few && is.finite(goal$knee)) {
+      goal$knee <- goal$knee * 0.4 * (1 + point_dimension(input))
+      goal$rank <- min(2L * default_rank, input$points)
+    }
     if (may_sweep) goal$rank <- min(goal$rank, even)
     goal
   })
@@ -133,20 +140,41 @@ low_rank_sums <- function(inputs, fit, unbiased) {
     error = errors$cross,
     traces = list(head = n * head$variance, tail = n * tail$variance)
   )
-  # The diagonal alone moves an ACF by about residual / (sqrt(n) |C(0)|).
-  matters <- function(side) any(side$residual > 4e-6 * sqrt(n) * side$top)
-  if (unbiased || matters(head) || matters(tail)) {
+  # The main diagonal alone moves an ACF by about residual / (sqrt(n) |C(0)|).
+  either <- function(holds) any(holds(head) | holds(tail))
+  if (unbiased || either(function(x) x$residual > 4e-6 * sqrt(n) * x$top)) {
     engine <- Map(engine_side, inputs, fit$bases)
-    near <- run_engine(
-      cpp_near_diagonal, engine[[1]], if (length(engine) > 1) engine[[2]],
-      fit$moments[[1]]$lag, head$means, tail$means
+    diagonals <- run_engine(
+      cpp_diagonal_sums, engine[[1]], if (length(engine) > 1) engine[[2]],
+      fit$moments[[1]]$lag, head$means, tail$means,
+      either(function(x) x$residual > 0.005 * x$variance)
     )
     sums$norms <- Map(function(norm, missed, most) {
       ifelse(norm > 0, pmin(norm + pmax(missed, 0) / n^2, most), 0)
-    }, lower, near$missed, sums$upper)
-    sums$diagonal <- if (unbiased) near$diagonal
+    }, lower, missed_sums(diagonals, lapply(lower, `*`, n^2)), sums$upper)
+    sums$diagonal <- if (unbiased) diagonals$main
   }
   sums
+}
+
+# What the `low`-rank sums miss: see src/core/diagonals.h. The far part is a
+# sample, whose noise would swamp a weak dependence. So it is taken to be the
+# same share of the cross sum as of the two sides', unless the sample clearly
+# says otherwise.
+missed_sums <- function(diagonals, low) {
+  far <- function(name, guess) {
+    surprise <- diagonals$far[[name]] - guess
+    variance <- diagonals$far.variance[[name]]
+    clear <- variance > 0 & surprise^2 > 25 * variance
+    guess + ifelse(clear, surprise - 25 * variance / surprise, 0)
+  }
+  head <- pmax(far("head", 0), 0)
+  tail <- pmax(far("tail", 0), 0)
+  near <- diagonals$near
+  share <- sqrt(head / low$head) * sqrt(tail / low$tail)
+  dependent <- pmax(low$cross + near$cross - diagonals$main$cross, 0)
+  cross <- far("cross", ifelse(is.finite(share), share, 0) * dependent)
+  Map(`+`, near, list(cross, head, tail))
 }
 
 # The U-statistic leaves out the diagonals of the Gram matrices. In terms of the

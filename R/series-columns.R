@@ -15,7 +15,7 @@ encode_columns <- function(parts, label, like = NULL) {
   }
   tables <- Map(match_columns, tables, labels, list(columns), !is.null(like))
   if (length(tables) == 1 && !is.list(tables[[1]]) &&
-        all(columns$kinds == "numeric")) {
+    all(columns$kinds == "numeric")) {
     values <- as.double(tables[[1]])
     dim(values) <- c(NROW(tables[[1]]), length(columns$kinds))
   } else {
@@ -63,7 +63,7 @@ is_blank <- function(column) {
 drop_empty <- function(table, like) {
   count <- column_count(table)
   if (count < 2 || count <= length(like$kinds) ||
-        (!is.list(table) && !anyNA(table))) {
+    (!is.list(table) && !anyNA(table))) {
     return(table)
   }
   empty <- vapply(seq_len(count), function(j) {
@@ -148,7 +148,7 @@ encode_column <- function(pieces, columns, j, labels) {
   if (kind == "object") {
     objects <- do.call(c, lapply(pieces, function(piece) unname(unclass(piece))))
     absent <- vapply(objects, is.null, NA) | is.na(objects)
-    values <- ifelse(absent, NA_real_, length(levels) + seq_along(objects))
+    values <- replace(length(levels) + as.double(seq_along(objects)), absent, NA)
     return(list(values = values, levels = c(levels, objects)))
   }
   factors <- lapply(pieces, function(piece) {

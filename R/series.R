@@ -93,7 +93,7 @@ read_runs <- function(runs, name) {
     if (is.numeric(run) && !is.object(run)) list(dim(run)[-1], colnames(run))
   }))
   if (length(shapes) == 1 && length(shapes[[1]]) > 0 &&
-        length(shapes[[1]][[1]]) <= 1) {
+    length(shapes[[1]][[1]]) <= 1) {
     stacked <- if (is.matrix(runs[[1]])) {
       do.call(rbind, runs)
     } else {

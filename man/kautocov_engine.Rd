@@ -20,8 +20,9 @@ vectors nearly span all the others. One pass over the series then sums
 \eqn{r \times r} lagged moments, through block Fourier transforms when there
 are many lags. The part of each observation that the basis misses is known
 exactly, which certifies the error. Where no small basis will do and the
-series has at most 20,000 points, Hilbert-Schmidt norms come from an exact
-sweep over the Gram matrix, which is never stored.
+series has at most 20,000 points (60,000 with up to three columns),
+Hilbert-Schmidt norms come from an exact sweep
+over the Gram matrix, which is never stored.
 
 The inner loops are compiled for AVX-512, for AVX2 and for any processor, and
 the best one is chosen at run time. They use neither the BLAS nor special

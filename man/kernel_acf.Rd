@@ -45,8 +45,8 @@ takes the cheaper route that meets \code{tol}. See \code{\link[=kautocov_engine]
 share of the variance of the features. \code{NULL} aims for 2e-4 and, unless
 \code{rank} is given, settles for up to 0.05 as the basis grows costly.}
 
-\item{rank}{A whole number: the most functions in the basis. \code{NULL} means 256,
-or 1,024 if \code{tol} is given.}
+\item{rank}{A whole number: the most functions in the basis. \code{NULL} means 256
+(512 for an ACF of up to three columns), or 1,024 if \code{tol} is given.}
 
 \item{...}{Must be empty.}
 }
@@ -78,7 +78,7 @@ Under \code{\link[=linear_kernel]{linear_kernel()}} it is the absolute correlati
 \code{\link[=distance_kernel]{distance_kernel()}} their distance correlation.
 
 On the low-rank route, the part of the Gram matrix that the basis misses is
-added back on and near its diagonal, where most of it lies. The result is
+estimated from a few of its diagonals and added back. The result is
 usually far closer to the exact one than the certified error says.
 }
 \examples{

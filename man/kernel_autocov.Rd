@@ -43,8 +43,8 @@ takes the cheaper route that meets \code{tol}. See \code{\link[=kautocov_engine]
 share of the variance of the features. \code{NULL} aims for 2e-4 and, unless
 \code{rank} is given, settles for up to 0.05 as the basis grows costly.}
 
-\item{rank}{A whole number: the most functions in the basis. \code{NULL} means 256,
-or 1,024 if \code{tol} is given.}
+\item{rank}{A whole number: the most functions in the basis. \code{NULL} means 256
+(512 for an ACF of up to three columns), or 1,024 if \code{tol} is given.}
 
 \item{...}{Must be empty.}
 

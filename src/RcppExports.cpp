@@ -170,9 +170,9 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_near_diagonal
-Rcpp::List cpp_near_diagonal(const Rcpp::List& head, SEXP tail, int first_lag, const Rcpp::NumericMatrix& head_means, const Rcpp::NumericMatrix& tail_means, const Rcpp::List& context);
-RcppExport SEXP _kautocov_cpp_near_diagonal(SEXP headSEXP, SEXP tailSEXP, SEXP first_lagSEXP, SEXP head_meansSEXP, SEXP tail_meansSEXP, SEXP contextSEXP) {
+// cpp_diagonal_sums
+Rcpp::List cpp_diagonal_sums(const Rcpp::List& head, SEXP tail, int first_lag, const Rcpp::NumericMatrix& head_means, const Rcpp::NumericMatrix& tail_means, bool far, const Rcpp::List& context);
+RcppExport SEXP _kautocov_cpp_diagonal_sums(SEXP headSEXP, SEXP tailSEXP, SEXP first_lagSEXP, SEXP head_meansSEXP, SEXP tail_meansSEXP, SEXP farSEXP, SEXP contextSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type head(headSEXP);
@@ -180,8 +180,9 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< int >::type first_lag(first_lagSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type head_means(head_meansSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type tail_means(tail_meansSEXP);
+    Rcpp::traits::input_parameter< bool >::type far(farSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type context(contextSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_near_diagonal(head, tail, first_lag, head_means, tail_means, context));
+    rcpp_result_gen = Rcpp::wrap(cpp_diagonal_sums(head, tail, first_lag, head_means, tail_means, far, context));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -214,7 +215,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kautocov_cpp_multiply", (DL_FUNC) &_kautocov_cpp_multiply, 4},
     {"_kautocov_cpp_paths", (DL_FUNC) &_kautocov_cpp_paths, 0},
     {"_kautocov_cpp_moments", (DL_FUNC) &_kautocov_cpp_moments, 6},
-    {"_kautocov_cpp_near_diagonal", (DL_FUNC) &_kautocov_cpp_near_diagonal, 6},
+    {"_kautocov_cpp_diagonal_sums", (DL_FUNC) &_kautocov_cpp_diagonal_sums, 7},
     {"_kautocov_cpp_sweep", (DL_FUNC) &_kautocov_cpp_sweep, 5},
     {NULL, NULL, 0}
 };

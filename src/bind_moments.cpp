@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "bind.h"
+#include "core/diagonals.h"
 #include "core/moments.h"
-#include "core/near_diagonal.h"
 #include "core/sweep.h"
 
 using namespace kautocov;
@@ -90,17 +90,20 @@ Rcpp::List cpp_moments(const Rcpp::List& head, SEXP tail,
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_near_diagonal(const Rcpp::List& head, SEXP tail, int first_lag,
+Rcpp::List cpp_diagonal_sums(const Rcpp::List& head, SEXP tail, int first_lag,
                              const Rcpp::NumericMatrix& head_means,
-                             const Rcpp::NumericMatrix& tail_means,
+                             const Rcpp::NumericMatrix& tail_means, bool far,
                              const Rcpp::List& context) {
   const Side x = as_side(head);
   const std::optional<Side> y = unless_null(tail, as_side);
-  const NearDiagonal sums = near_diagonal(
+  const DiagonalSums sums = diagonal_sums(
       as_context(context), x, y ? *y : x, {first_lag, head_means.ncol()},
-      as_matrix(head_means), as_matrix(tail_means));
-  return Rcpp::List::create(Rcpp::Named("diagonal") = wrap_sums(sums.diagonal),
-                            Rcpp::Named("missed") = wrap_sums(sums.missed));
+      as_matrix(head_means), as_matrix(tail_means), far);
+  return Rcpp::List::create(
+      Rcpp::Named("main") = wrap_sums(sums.main),
+      Rcpp::Named("near") = wrap_sums(sums.near),
+      Rcpp::Named("far") = wrap_sums(sums.far),
+      Rcpp::Named("far.variance") = wrap_sums(sums.far_variance));
 }
 
 // [[Rcpp::export(rng = false)]]

@@ -28,11 +28,16 @@ Context Context::threaded_if(bool parallel) const {
   return result;
 }
 
-Context Context::stage(Index step, Index steps) const {
+Context Context::span(double start, double share) const {
   Context result = *this;
-  result.share_ = share_ / static_cast<double>(steps);
-  result.start_ = start_ + result.share_ * static_cast<double>(step);
+  result.start_ += share_ * start;
+  result.share_ *= share;
   return result;
+}
+
+Context Context::stage(Index step, Index steps) const {
+  const double share = 1 / static_cast<double>(steps);
+  return span(share * static_cast<double>(step), share);
 }
 
 void Context::for_each(Index tasks, const Task& run) const {

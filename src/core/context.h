@@ -41,6 +41,8 @@ class Context {
   Context inner() const;
   // One thread unless `parallel`; it still polls.
   Context threaded_if(bool parallel) const;
+  // For a part of the work, given as shares of it.
+  Context span(double start, double share) const;
   // For step `step` of `steps`, so that progress covers its share.
   Context stage(Index step, Index steps) const;
 

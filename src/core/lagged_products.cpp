@@ -9,7 +9,7 @@ namespace {
 
 using RowsMap = Eigen::Map<const RowMatrix, 0, Eigen::OuterStride<>>;
 
-constexpr Index kMaxChannelSums = Index{16} << 20;  // 128 MiB
+constexpr Index kMaxChannelSums = Index{56} << 20;  // 448 MiB
 
 RowsMap map_rows(FeatureRows from, Index first, Index rows, Index cols) {
   return {from.data + first * from.stride, rows, cols,
@@ -27,10 +27,13 @@ ProductPlan::ProductPlan(std::vector<Index> shifts, Index head_rank,
       tail_rank_(tail_rank),
       width_(round_up(tail_rank, 4)) {
   if (!shifts_.empty()) choose_size(length);
-  // Chunks are equal, so that the last one is not mostly padding.
+  // A chunk fits the cache if the rank is small, and is otherwise deep enough
+  // for efficient products. Chunks are equal, so the last is not mostly
+  // padding.
   const Index rank = std::max(head_rank, tail_rank);
   const Index unit = size_ == 0 ? 1 : 2 * block();
-  const Index most = size_ == 0 ? (rank <= 64 ? 1024 : 2048) : 24;
+  const Index most = size_ == 0 ? (rank <= 64 ? 1024 : 2048)
+                                : std::clamp<Index>(rank / 2, 10, 32);
   const Index units = std::max<Index>(block_count(length, unit), 1);
   chunk_ = unit * block_count(units, block_count(units, most));
 
@@ -57,7 +60,10 @@ void ProductPlan::choose_size(Index length) {
     const double transforms = 60.0 * static_cast<double>(head_rank_ + width_) *
                               static_cast<double>(size);
     const double products = 1.2 * channels * entries;
-    const double set_up = channels * entries * (lags + 100);
+    // Memory is charged as well, so that it is only spent for a real gain.
+    const double set_up =
+        channels * entries * (lags + 100) +
+        (channels * entries > 4e6 ? times * channels * entries / 400 : 0);
     const double cost = (times / useful + 2) * (transforms + products) + set_up;
     if (cost < best) {
       best = cost;

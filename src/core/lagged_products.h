@@ -32,6 +32,7 @@ class ProductPlan {
   ProductPlan(std::vector<Index> shifts, Index head_rank, Index tail_rank,
               Index length);
 
+  bool spectral() const { return size_ > 0; }
   // The number of head rows that add() takes.
   Index chunk() const { return chunk_; }
   // Zero sums: a row per channel.

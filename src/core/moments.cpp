@@ -138,14 +138,15 @@ class Pass {
   }
 
   // Whether a chunk is worth waking the threads for.
-  bool large() const { return rank() * rank() * plan_.chunk() >= 1 << 21; }
+  bool large() const { return rank() * rank() * plan_.chunk() >= 1 << 19; }
 
   Index slot_count(Index chunks) const {
     constexpr Index kBudget = Index{3} << 20;  // 24 MiB of sums
     const Index size = plan_.sum_count() + (2 * count_ + 1) * rank() * rank();
     const Index affordable = kBudget / std::max<Index>(size, 1);
     for (const Index slots : {16, 8, 4, 2}) {
-      if (slots <= affordable && (slots >= 8 || !large()) && slots <= chunks) {
+      if (slots <= affordable && (slots >= 8 || !large()) &&
+          slots * (plan_.spectral() ? 4 : 1) <= chunks) {
         return slots;
       }
     }

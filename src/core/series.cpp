@@ -34,6 +34,10 @@ Series::Series(const double* values, Index columns, std::vector<Index> runs,
   }
 }
 
+Index Series::first_point() const {
+  return std::find(state_.begin(), state_.end(), kPoint) - state_.begin();
+}
+
 void Series::gather(const Index* rows, Index count, Points& out) const {
   out.resize(count, dimension());
   for (Index delay = 0; delay < delays_; ++delay) {

@@ -34,6 +34,8 @@ class Series {
     return row != kNoRow && state_[row] == kPoint;
   }
 
+  Index first_point() const;
+
   // The points at `rows`, all of which must exist.
   void gather(const Index* rows, Index count, Points& out) const;
   Points gather(const std::vector<Index>& rows) const;

@@ -10,6 +10,7 @@ namespace {
 // Vectors evaluated together, to hide the latency of the polynomials.
 constexpr Index kGroup = 4;
 constexpr Index kGroupSize = kGroup * kLanes;
+constexpr Index kMaxPacked = 256;
 static_assert(kGroupSize <= kPointPadding);
 
 // What one column adds to the argument of the kernel. Differences come before
@@ -83,6 +84,8 @@ KAUTOCOV_INLINE void emit(Vec value, double* to, Index count,
 template <KernelType Type, bool Paired>
 void evaluate(const FactorView factor, PointsView a, PointsView b,
               const KernelOutput out) {
+  alignas(64) double packed[kMaxPacked * kGroupSize];
+  const bool packs = !Paired && factor.count > 4 && factor.count <= kMaxPacked;
   for (Index j = 0; j < b.size; j += kGroupSize) {
     Vec norms[kGroup] = {};
     if constexpr (Type == KernelType::kDistance) {
@@ -94,11 +97,18 @@ void evaluate(const FactorView factor, PointsView a, PointsView b,
         }
       }
     }
+    // Many columns lie on many pages, so their group is copied together.
+    for (Index c = 0; packs && c < factor.count; ++c) {
+      __builtin_memcpy(packed + c * kGroupSize,
+                       b.data + factor.columns[c] * b.stride + j,
+                       kGroupSize * sizeof(double));
+    }
     for (Index i = 0; i < (Paired ? 1 : a.size); ++i) {
       Vec sums[kGroup] = {};
       for (Index c = 0; c < factor.count; ++c) {
         const double* x = a.data + factor.columns[c] * a.stride;
-        const double* y = b.data + factor.columns[c] * b.stride + j;
+        const double* y = packs ? packed + c * kGroupSize
+                                : b.data + factor.columns[c] * b.stride + j;
         KAUTOCOV_UNROLL
         for (Index v = 0; v < kGroup; ++v) {
           sums[v] = add_column<Type>(

@@ -59,27 +59,41 @@ KAUTOCOV_INLINE void butterflies(Complex* z, const Transform& task) {
 }
 
 inline void transform(const Transform& given) {
+  // Several vectors of columns go together, so that whole cache lines are read
+  // and written.
+  constexpr Index kColumns = 24;
   const Transform task = given;
-  Complex z[kMaxTransform];
-  for (Index c = 0; c < task.width; c += kLanes) {
-    for (Index t = 0; t < task.rows; ++t) {
-      z[t] = {load(task.first + t * task.stride + c),
-              load(task.second + t * task.stride + c)};
+  const Index pitch = task.size + 1;
+  Complex z[kColumns / kLanes * (kMaxTransform + 1)];
+  for (Index first = 0; first < task.width; first += kColumns) {
+    const Index vectors = lesser(kColumns, task.width - first) / kLanes;
+    for (Index t = 0; t < task.size; ++t) {
+      for (Index v = 0; v < vectors; ++v) {
+        const Index at = t * task.stride + first + v * kLanes;
+        z[v * pitch + t] = t < task.rows ? Complex{load(task.first + at),
+                                                   load(task.second + at)}
+                                         : Complex{Vec{}, Vec{}};
+      }
     }
-    for (Index t = task.rows; t < task.size; ++t) z[t] = {Vec{}, Vec{}};
-    butterflies(z, task);
+    for (Index v = 0; v < vectors; ++v) butterflies(z + v * pitch, task);
     for (Index k = 0; k <= task.size / 2; ++k) {
-      const Complex up = z[task.reversed[k]];
-      const Complex down = z[task.reversed[(task.size - k) & (task.size - 1)]];
-      double* re = task.out + 3 * k * task.channel_stride + c;
-      double* im = re + task.channel_stride;
-      double* mixed = im + task.channel_stride;
-      store(re, up.re);
-      store(re + task.width, down.re);
-      store(im, up.im);
-      store(im + task.width, -down.im);
-      store(mixed, up.re + up.im * task.sign);
-      store(mixed + task.width, down.re - down.im * task.sign);
+      const Complex* ups = z + task.reversed[k];
+      const Complex* downs =
+          z + task.reversed[(task.size - k) & (task.size - 1)];
+      for (Index v = 0; v < vectors; ++v) {
+        const Complex up = ups[v * pitch];
+        const Complex down = downs[v * pitch];
+        double* re =
+            task.out + 3 * k * task.channel_stride + first + v * kLanes;
+        double* im = re + task.channel_stride;
+        double* mixed = im + task.channel_stride;
+        store(re, up.re);
+        store(re + task.width, down.re);
+        store(im, up.im);
+        store(im + task.width, -down.im);
+        store(mixed, up.re + up.im * task.sign);
+        store(mixed + task.width, down.re - down.im * task.sign);
+      }
     }
   }
 }

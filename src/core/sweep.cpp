@@ -343,14 +343,20 @@ SweepResult sweep(const Context& context, const SweepSide& head_side,
   Margin& tail = other ? *other : head;
   head.core = head.gram.zero_sums();
   tail.core = tail.gram.zero_sums();
+  double others = 0;
   for (Index time = 0; time < head.gram.length(); ++time) {
     for (Index lag = lags.first; lag <= lags.last(); ++lag) {
       if (tail.gram.valid(time + lag) == 0) head.gram.leave_core(time);
       if (head.gram.valid(time - lag) == 0) tail.gram.leave_core(time);
     }
+    if (!head.gram.core(time)) others += head.gram.valid(time);
   }
-  const Vector products = Strips(head, tail, lags).run(context.stage(0, 2));
-  return centre(products, sum_centring(context.stage(1, 2), head, tail, lags));
+  // A point outside the core costs about six times as much as one in it.
+  const auto length = static_cast<double>(head.gram.length());
+  const double share = length / (length + 6 * others);
+  const Vector products = Strips(head, tail, lags).run(context.span(0, share));
+  return centre(products,
+                sum_centring(context.span(share, 1 - share), head, tail, lags));
 }
 
 }  // namespace kautocov

@@ -56,8 +56,8 @@ void SweepGram::fill_strip(const Simd& simd, Index offset, Index first,
                            Index count, double* out, RowMatrix& scratch,
                            CoreSums* sums) const {
   // A tile of `step` rows covers the strip with step - 1 columns to spare. A
-  // custom kernel gets larger tiles, since each call goes through R.
-  const Index step = thread_safe() ? 8 : 128;
+  // tile is larger where starting one costs more: with many columns, or in R.
+  const Index step = !thread_safe() ? 128 : (points_.dimension() > 16 ? 24 : 8);
   scratch.resize(step + 1, kStrip + step);
   double* unused = scratch.row(step).data();
   std::fill_n(unused, kStrip, 0);

@@ -1,0 +1,59 @@
+test_that("norms between two series match the oracle at signed lags", {
+  set.seed(1)
+  x <- lapply(c(300, 60), ar1, 0.5)
+  y <- lapply(x, function(run) cbind(run^2, rnorm(length(run))))
+  x[[1]][c(5, 100:104)] <- NA
+  y[[1]][200, 2] <- NA
+  inputs <- lapply(list(x, y), prepare_input, gaussian_kernel(1))
+  for (lags in list(-4:3, -9:-7, 5:6)) {
+    expected <- vapply(lags, function(lag) {
+      oracle_acf(oracle_gaussian, oracle_pairs(x, lag, other = y))
+    }, 0)
+    for (method in c("exact", "lowrank")) {
+      norms <- lagged_norms(inputs, lags, engine_settings(method, 1e-9, NULL))
+      expect_close(normalise(norms$cross, norms$head, norms$tail), expected, 1e-10)
+    }
+  }
+})
+
+test_that("many lags are joined from batches", {
+  set.seed(2)
+  x <- ar1(700, 0.9)
+  x[c(3, 400)] <- NA
+  lags <- c(1, 127, 128, 300)
+  expected <- vapply(lags, function(lag) {
+    oracle_acf(oracle_gaussian, oracle_pairs(x, lag))
+  }, 0)
+  for (method in c("exact", "lowrank")) {
+    acf <- acf_of(x, 300, kernel = gaussian_kernel(1), method = method, tol = 1e-9)
+    expect_close(acf[lags + 1], expected, 1e-10)
+  }
+})
+
+test_that("the sweep agrees with the moments on a series of many pieces", {
+  set.seed(3)
+  x <- ar1(9000, 0.7)
+  x[c(8190:8195, 4000:4300)] <- NA
+  expect_close(
+    acf_of(x, 10, method = "exact"),
+    acf_of(x, 10, method = "lowrank", tol = 1e-7), 1e-10
+  )
+})
+
+test_that("the correction near the diagonal removes most of the error", {
+  set.seed(4)
+  x <- replicate(10, ar1(3000, 0.8))
+  settings <- engine_settings("lowrank", NULL, 60)
+  norms <- lagged_norms(list(prepare_input(x)), 0:20, settings)
+  exact <- kernel_acf(x, 20, FALSE, method = "exact")$hsic
+  expect_lt(abs(norms$cross - exact)[21], 0.2 * (exact - norms$lower$cross)[21])
+  expect_true(all(norms$lower$cross <= exact & exact <= norms$upper$cross))
+})
+
+test_that("auto sweeps short or rough series, and takes a basis otherwise", {
+  set.seed(5)
+  rank <- function(...) kernel_acf(..., lag.max = 2, band = FALSE)$rank
+  expect_true(is.na(rank(rnorm(100))))
+  expect_true(is.na(rank(rnorm(3000), kernel = laplace_kernel())))
+  expect_lt(rank(rnorm(3000)), 30)
+})

@@ -1,0 +1,17 @@
+library(kautocov)
+
+returns <- diff(log(EuStockMarkets[, "DAX"]))
+set.seed(1)
+fit <- kernel_acf(returns)
+print(fit)
+
+png("build/demo.png", width = 1200, height = 480, res = 120)
+plot(fit, linear = TRUE)
+invisible(dev.off())
+
+engine <- kautocov_engine()
+cat(
+  "\nComputed on the ", engine$path, " path with ", engine$threads,
+  " threads. The plot is in build/demo.png.\n",
+  sep = ""
+)
