@@ -140,7 +140,7 @@ refine_basis <- function(input, basis, coverage, goal) {
   rank <- basis_rank(basis)
   round_off <- 1e-13 * (coverage$variance + sum(coverage$mean^2))
   if (rank >= goal$rank || coverage$residual <= round_off ||
-    cpp_shortfall(coverage, goal, rank) <= 2) {
+        cpp_shortfall(coverage, goal, rank) <= 2) {
     return(basis)
   }
   rate <- sample_points(input, goal) / (coverage$root.residual * input$points)

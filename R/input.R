@@ -59,7 +59,7 @@ series_input <- function(series, kernel = NULL, delays = 1L, name = "x") {
 newdata_input <- function(input, newdata, name = "newdata") {
   width <- ncol(input$series$values)
   if (width > 1 && length(newdata) == width && is.numeric(newdata) &&
-    is.vector(newdata)) {
+        is.vector(newdata)) {
     newdata <- t(newdata)
   }
   series <- as_series(newdata, name, like = input$series)
@@ -138,4 +138,26 @@ describe_input <- function(input) {
     Index = if (!is.null(clock$reading)) paste0(clock$reading, holes),
     Kernel = format(input$kernel)
   )
+}
+
+# The rows of the series, missing ones included.
+row_count <- function(input) sum(as.double(input$series$runs))
+
+# About `rows` rows, in `pieces` stretches spread over time, as an input with the
+# same kernel in which each stretch is a run. It serves tuning, and estimates that
+# need not see every row. A short series is its own excerpt.
+excerpt_input <- function(input, rows, pieces = 8) {
+  total <- row_count(input)
+  if (total <= rows) {
+    return(input)
+  }
+  size <- ceiling(rows / pieces)
+  starts <- floor(seq(0, total - size, length.out = pieces))
+  taken <- unique(as.vector(outer(seq_len(size), starts, "+")))
+  run <- findInterval(taken - 1, cumsum(input$series$runs))
+  ends <- c(which(diff(taken) != 1 | diff(run) != 0), length(taken))
+  series <- bare_series(
+    input$series$values[taken, , drop = FALSE], diff(c(0L, ends)), input$series
+  )
+  new_input(series, input$kernel, input$delays)
 }

@@ -124,3 +124,11 @@ print.kautocov_kernel <- function(x, ...) {
   cat("Kernel: ", format(x), "\n", sep = "")
   invisible(x)
 }
+
+# Multiplies the automatic bandwidths of a resolved kernel by `factor`.
+widen_kernel <- function(kernel, factor) {
+  map_leaves(kernel, function(leaf) {
+    if (isTRUE(leaf$automatic)) leaf$bandwidth <- factor * leaf$bandwidth
+    leaf
+  })
+}

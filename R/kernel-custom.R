@@ -49,7 +49,7 @@ check_gram <- function(gram, rows, cols, bound) {
   shape <- dim(gram) %||% length(gram)
   wanted <- if (dropped) rows * cols else c(rows, cols)
   if (!(is.numeric(gram) || is.logical(gram)) ||
-    !identical(as.double(shape), as.double(wanted))) {
+        !identical(as.double(shape), as.double(wanted))) {
     fail(
       "kernel", "The custom kernel returned the wrong shape or type: <",
       typeof(gram), "> of size ", paste(shape, collapse = " x "),

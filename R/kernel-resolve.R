@@ -98,7 +98,7 @@ check_categories <- function(series, columns, name) {
     levels <- series$columns$levels[[j]]
     observed <- nrow(series$values) - series$ranges[3, j]
     if (observed > 10 && length(levels) > 0.9 * observed &&
-      sum(tabulate(series$values[, j]) > 0) > 0.9 * observed) {
+          sum(tabulate(series$values[, j]) > 0) > 0.9 * observed) {
       fail(
         "input", "The factor in ", column_label(series$columns, j), " of ",
         code(name), " has another level in nearly every row, such as ",
@@ -163,7 +163,7 @@ per_column <- function(values, name, columns, series) {
     )
   }
   if (!is.null(names) && !anyDuplicated(names) && all(nzchar(names)) &&
-    setequal(names(values), names)) {
+        setequal(names(values), names)) {
     values <- values[names]
   }
   rep_len(unname(values), length(columns))

@@ -59,14 +59,14 @@ recode_pivots <- function(fit, like) {
   columns <- input$series$columns
   width <- length(columns$kinds)
   order <- if (width > 1 && !anyDuplicated(own$names) &&
-    length(own$names) > 0 && setequal(own$names, columns$names)) {
+                 length(own$names) > 0 && setequal(own$names, columns$names)) {
     match(columns$names, own$names)
   } else {
     seq_along(own$kinds)
   }
   role <- function(kinds) replace(kinds, kinds == "text", "factor")
   if (!identical(role(own$kinds[order]), role(columns$kinds)) ||
-    fit$input$delays != input$delays) {
+        fit$input$delays != input$delays) {
     fail("argument", "The fits differ in their columns or their `delays`.")
   }
   if (!isTRUE(all.equal(

@@ -122,7 +122,7 @@ draw_panel <- function(panel) {
     symbol <- unname(c(points = 16, ribbon = 15)[types])
     graphics::legend(
       "topright",
-      legend = vapply(keys, `[[`, "", "label"),
+      legend = paste0(vapply(keys, `[[`, "", "label"), "   "),
       col = vapply(keys, function(key) key$colour[1], ""),
       lty = ifelse(is.na(symbol), 1 + vapply(keys, `[[`, NA, "dashed"), NA),
       pch = symbol, lwd = 1.5, pt.cex = ifelse(types == "ribbon", 2, 1),

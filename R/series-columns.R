@@ -15,7 +15,7 @@ encode_columns <- function(parts, label, like = NULL) {
   }
   tables <- Map(match_columns, tables, labels, list(columns), !is.null(like))
   if (length(tables) == 1 && !is.list(tables[[1]]) &&
-    all(columns$kinds == "numeric")) {
+        all(columns$kinds == "numeric")) {
     values <- as.double(tables[[1]])
     dim(values) <- c(NROW(tables[[1]]), length(columns$kinds))
   } else {
@@ -63,7 +63,7 @@ is_blank <- function(column) {
 drop_empty <- function(table, like) {
   count <- column_count(table)
   if (count < 2 || count <= length(like$kinds) ||
-    (!is.list(table) && !anyNA(table))) {
+        (!is.list(table) && !anyNA(table))) {
     return(table)
   }
   empty <- vapply(seq_len(count), function(j) {

@@ -138,7 +138,7 @@ calendar_days <- function(index, within) {
     return(index)
   }
   if (inherits(index, "POSIXct") &&
-    min(diff(as.double(index))[within]) >= 20 * 3600) {
+        min(diff(as.double(index))[within]) >= 20 * 3600) {
     local <- as.POSIXlt(index)
     days <- as.Date(local)
     gaps <- diff(as.double(days))[within]
@@ -175,7 +175,7 @@ trading_grid <- function(days, gaps) {
   # least once, and any other day at least four times.
   weekend <- all(c(0, 6) %in% closed) && any(gaps >= 3)
   if (stats::median(gaps) > 2 || min(gaps) > 1 || length(closed) == 0 ||
-    !(weekend || sum(gaps) >= 28)) {
+        !(weekend || sum(gaps) >= 28)) {
     return(NULL)
   }
   new_grid(

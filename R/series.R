@@ -93,7 +93,7 @@ read_runs <- function(runs, name) {
     if (is.numeric(run) && !is.object(run)) list(dim(run)[-1], colnames(run))
   }))
   if (length(shapes) == 1 && length(shapes[[1]]) > 0 &&
-    length(shapes[[1]][[1]]) <= 1) {
+        length(shapes[[1]][[1]]) <= 1) {
     stacked <- if (is.matrix(runs[[1]])) {
       do.call(rbind, runs)
     } else {
@@ -250,4 +250,14 @@ check_finite <- function(series, name) {
       hint = "Use `NA` for a missing value."
     )
   }
+}
+
+# Coded `values` in `runs`, with the columns and the clock of the series `like`.
+bare_series <- function(values, runs, like) {
+  list(
+    values = values, runs = as.integer(runs), columns = like$columns,
+    ranges = cpp_column_ranges(values), form = like$form, clock = like$clock,
+    grids = vector("list", length(runs)),
+    layouts = list(list(class = "plain", rows = nrow(values))), listed = FALSE
+  )
 }

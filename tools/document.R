@@ -1,3 +1,3 @@
 # Regenerates the Rcpp glue, NAMESPACE and man/.
 Rcpp::compileAttributes()
-roxygen2::roxygenise(load_code = "source")
+suppressPackageStartupMessages(roxygen2::roxygenise(load_code = "source"))

@@ -102,5 +102,5 @@ oracle_unbiased <- function(k, l) {
   diag(k) <- 0
   diag(l) <- 0
   (sum(k * l) + sum(k) * sum(l) / ((n - 1) * (n - 2)) -
-    2 * sum(rowSums(k) * rowSums(l)) / (n - 2)) / (n * (n - 3))
+     2 * sum(rowSums(k) * rowSums(l)) / (n - 2)) / (n * (n - 3))
 }

@@ -80,3 +80,10 @@ test_that("a basis that misses rows outside its sample is extended", {
   expect_gt(certify(before, TRUE), 1e-3)
   expect_lt(certify(after, TRUE), 2e-4)
 })
+
+test_that("merged moments equal those of the whole", {
+  set.seed(5)
+  x <- gappy_runs(3000, 3, 0.05)[[1]]
+  parts <- linear_moments(list(x), 2L, c(0, 1, 700, 2998, 3000))
+  expect_equal(merge_moments(lapply(parts, `[[`, 1)), linear_moments(list(x), 2L)[[1]])
+})

@@ -1,0 +1,8 @@
+test_that("an excerpt has stretches from all over, and joins no two runs", {
+  input <- prepare_input(list(1:450, 451:1000))
+  excerpt <- excerpt_input(input, 600, 3)
+  expect_equal(excerpt$series$values[, 1], c(1:200, 401:600, 801:1000))
+  expect_equal(excerpt$series$runs, c(200, 50, 150, 200))
+  expect_identical(excerpt$kernel, input$kernel)
+  expect_identical(excerpt_input(input, 1000), input)
+})
