@@ -1,12 +1,11 @@
 // Hands RcppParallel's threads, R's interrupts and the progress bar to the
 // core.
-#include <RcppParallel.h>
-
 #include <chrono>
 #include <memory>
 #include <string>
 
 #include "bind.h"
+#include "rcpp_parallel.h"
 
 namespace kautocov {
 namespace {
