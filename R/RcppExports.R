@@ -45,6 +45,10 @@ cpp_multiply <- function(a, b, transpose, context) {
     .Call(`_kautocov_cpp_multiply`, a, b, transpose, context)
 }
 
+cpp_symmetric_eigen <- function(matrix, count, context) {
+    .Call(`_kautocov_cpp_symmetric_eigen`, matrix, count, context)
+}
+
 cpp_paths <- function() {
     .Call(`_kautocov_cpp_paths`)
 }

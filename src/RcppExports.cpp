@@ -146,6 +146,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_symmetric_eigen
+Rcpp::List cpp_symmetric_eigen(const Rcpp::NumericMatrix& matrix, int count, const Rcpp::List& context);
+RcppExport SEXP _kautocov_cpp_symmetric_eigen(SEXP matrixSEXP, SEXP countSEXP, SEXP contextSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type matrix(matrixSEXP);
+    Rcpp::traits::input_parameter< int >::type count(countSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type context(contextSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_symmetric_eigen(matrix, count, context));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_paths
 std::vector<std::string> cpp_paths();
 RcppExport SEXP _kautocov_cpp_paths() {
@@ -213,6 +225,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kautocov_cpp_shortfall", (DL_FUNC) &_kautocov_cpp_shortfall, 3},
     {"_kautocov_cpp_features", (DL_FUNC) &_kautocov_cpp_features, 6},
     {"_kautocov_cpp_multiply", (DL_FUNC) &_kautocov_cpp_multiply, 4},
+    {"_kautocov_cpp_symmetric_eigen", (DL_FUNC) &_kautocov_cpp_symmetric_eigen, 3},
     {"_kautocov_cpp_paths", (DL_FUNC) &_kautocov_cpp_paths, 0},
     {"_kautocov_cpp_moments", (DL_FUNC) &_kautocov_cpp_moments, 6},
     {"_kautocov_cpp_diagonal_sums", (DL_FUNC) &_kautocov_cpp_diagonal_sums, 7},
