@@ -66,7 +66,8 @@ natural_basis <- function(input, most) {
   entries <- if (leaf$type == "linear" && numeric) {
     cbind(seq_along(places), places, 1)
   } else if (leaf$type == "delta" && length(places) == 1 && !numeric) {
-    present <- which(tabulate(series$values[, columns]) > 0)
+    levels <- series$columns$levels[[columns]]
+    present <- which(is_stored(input) | tabulate(series$values[, columns], length(levels)) > 0)
     cbind(seq_along(present), places, present)
   }
   rank <- NROW(entries)
@@ -87,6 +88,7 @@ choose_origin <- function(input, always = FALSE) {
   if (!any(vapply(kernel_terms(input$kernel), is_movable, NA))) {
     return(NULL)
   }
+  input <- input$stored$sample %||% input
   values <- input$series$values[cpp_spread_rows(input, 33L), , drop = FALSE]
   sorted <- matrix(values[order(col(values), values)], nrow(values))
   center <- sorted[(nrow(values) + 1) %/% 2, ]
@@ -112,6 +114,32 @@ sample_points <- function(input, goal) {
   as.integer(min(max(4096, 16 * goal$rank, input$points / 40), 20000))
 }
 
+# A list of `points` and their `weights`: see src/core/sampling.h.
+initial_sample <- function(input, size) {
+  if (!is_stored(input)) {
+    return(cpp_initial_sample(input, size, engine_context()))
+  }
+  own <- input$stored$sample
+  if (size >= input$points && own$points < input$points) {
+    return(initial_sample(held_input(input), size))
+  }
+  sample <- initial_sample(own, size)
+  sample$weights <- pmax(1, sample$weights * input$points / own$points)
+  extremes <- input$stored$extremes
+  join_samples(sample, list(points = extremes, weights = rep(1, nrow(extremes))))
+}
+
+join_samples <- function(a, b) {
+  list(points = rbind(a$points, b$points), weights = c(a$weights, b$weights))
+}
+
+residual_sample <- function(input, ..., basis, rate) {
+  if (is_stored(input)) {
+    return(over_windows(input, residual_sample, basis = basis, rate = rate, combine = join_samples))
+  }
+  run_engine(cpp_residual_sample, engine_side(input, basis), rate)
+}
+
 # A first basis, from a sample. fit_moments() checks it on every row.
 initial_basis <- function(input, goal, origin = NULL) {
   natural <- natural_basis(input, min(goal$most %||% goal$rank, max_rank))
@@ -120,8 +148,7 @@ initial_basis <- function(input, goal, origin = NULL) {
   }
   grow <- function(basis, size, rank) {
     goal$rank <- rank
-    sample <- cpp_initial_sample(input, size, engine_context())
-    grow_basis(input, basis, sample, goal)
+    grow_basis(input, basis, initial_sample(input, size), goal)
   }
   # A small sample will do for a small basis.
   basis <- empty_basis(input, origin)
@@ -144,16 +171,16 @@ refine_basis <- function(input, basis, coverage, goal) {
     return(basis)
   }
   rate <- sample_points(input, goal) / (coverage$root.residual * input$points)
-  sample <- run_engine(cpp_residual_sample, engine_side(input, basis), rate)
+  sample <- residual_sample(input, basis = basis, rate = rate)
   if (length(sample$weights) == 0) {
     return(basis)
   }
   # The sample leaves out the points that are covered already.
-  sample$weights <- c(sample$weights, max(0, input$points - sum(sample$weights)))
-  sample$points <- rbind(
-    sample$points,
-    if (rank > 0) basis$pivots[1, ] else sample$points[1, ]
+  covered <- list(
+    points = rbind(basis$pivots, sample$points)[1, ],
+    weights = max(0, input$points - sum(sample$weights))
   )
+  sample <- join_samples(sample, covered)
   grow_basis(input, basis, sample, goal, coverage$variance)
 }
 
@@ -161,14 +188,24 @@ refine_basis <- function(input, basis, coverage, goal) {
 # series, with NA where there is no point. Only the result is held in memory, so
 # a second pass over a long series asks for one block of rows after another.
 feature_rows <- function(input, basis, center = NULL, projection = NULL,
-                         first = 1L, last = nrow(input$series$values)) {
+                         first = 1L, last = row_count(input)) {
   rank <- basis_rank(basis)
   check_memory(
     8 * (last - first + 1) * as.double(ncol(projection) %||% rank),
     "The result", "Ask for fewer rows at a time."
   )
+  if (is_stored(input)) {
+    return(do.call(rbind, over_windows(
+      input, window_features, basis, center, projection,
+      from = first - 1, to = last
+    )))
+  }
   run_engine(
     cpp_features, engine_side(input, basis), first, last,
     center %||% numeric(rank), projection %||% matrix(0, 0, 0)
   )
+}
+
+window_features <- function(window, from, to, offset, ...) {
+  list(feature_rows(window, ..., first = from - offset + 1, last = to - offset))
 }

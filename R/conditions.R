@@ -12,7 +12,7 @@ user_call <- function() {
   NULL
 }
 
-# `kind` gives the subclass: "argument", "input", "kernel" or "limit".
+# `kind` gives the subclass: "argument", "input", "kernel", "limit" or "worker".
 fail <- function(kind, ..., hint = NULL, parent = NULL) {
   rlang::abort(
     c(paste0(...), i = hint),

@@ -111,7 +111,8 @@ run_engine <- function(entry, ...) {
   context <- engine_context()
   withCallingHandlers(
     entry(..., context),
-    `kautocov::IndefiniteKernel` = function(error) reject_indefinite()
+    `kautocov::IndefiniteKernel` = function(error) reject_indefinite(),
+    `kautocov::RowsNotHeld` = function(error) reject_unheld("This")
   )
 }
 

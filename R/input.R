@@ -4,7 +4,7 @@
 #   delays   the rows in a delay vector
 #   missing  the rows with NA in a column that the kernel uses
 #   points   the number of complete delay vectors
-# A fit keeps its input.
+# A fit keeps its input. If its rows are not in memory, see is_stored().
 
 new_input <- function(series, kernel, delays) {
   used <- used_columns(kernel, series)
@@ -23,6 +23,10 @@ new_input <- function(series, kernel, delays) {
 # The input of a fit. `x` is what the user gave, under the argument `name`.
 prepare_input <- function(x, kernel = NULL, delays = 1, name = "x") {
   delays <- check_count(delays, "delays", max = 1000)
+  sources <- if (!missing(x)) chunk_sources(x)
+  if (!is.null(sources)) {
+    return(chunked_input(sources, kernel, delays, name))
+  }
   series_input(as_series(x, name), kernel, delays, name)
 }
 
@@ -57,6 +61,10 @@ series_input <- function(series, kernel = NULL, delays = 1L, name = "x") {
 # New data under the kernel and the columns of a fit's input. Its levels extend
 # those of the fit, so that the pivots keep their codes.
 newdata_input <- function(input, newdata, name = "newdata") {
+  sources <- chunk_sources(newdata)
+  if (!is.null(sources)) {
+    return(chunked_input(sources, input$kernel, input$delays, name, input))
+  }
   width <- ncol(input$series$values)
   if (width > 1 && length(newdata) == width && is.numeric(newdata) &&
         is.vector(newdata)) {
@@ -83,14 +91,22 @@ input_points <- function(input, rows) {
 }
 
 # The rows at which a delay vector exists.
-point_rows <- function(input) cpp_spread_rows(input, input$points)
+point_rows <- function(input) spread_points(input, input$points)
+
+# The rows of `count` delay vectors spread over time.
+spread_points <- function(input, count) {
+  if (is_stored(input)) reject_unheld("This")
+  cpp_spread_rows(input, count)
+}
+
+missing_count <- function(input) input$stored$missing %||% length(input$missing)
 
 # The largest lag that can have a pair.
 longest_lag <- function(input) max(input$series$runs) - input$delays
 
 # As in acf(), but empty rows and constant columns do not count.
 default_lag_max <- function(input) {
-  rows <- nrow(input$series$values) - length(input$missing)
+  rows <- row_count(input) - missing_count(input)
   lag <- floor(10 * log10(rows / length(varying_columns(input))))
   as.integer(max(1, min(lag, longest_lag(input), input$points - 1)))
 }
@@ -122,12 +138,11 @@ describe_input <- function(input) {
   clock <- series$clock
   columns <- length(used_columns(input$kernel, series))
   facts <- c(
-    counted(nrow(series$values) - length(input$missing), "observation"),
+    counted(row_count(input) - missing_count(input), "observation"),
     if (columns > 1) counted(columns, "column"),
     if (length(series$runs) > 1) counted(length(series$runs), "run"),
-    if (length(input$missing) > 0) {
-      paste(whole_number(length(input$missing)), "missing")
-    },
+    if (missing_count(input) > 0) paste(whole_number(missing_count(input)), "missing"),
+    if (!is.null(input$stored$chunks)) counted(nrow(input$stored$chunks), "chunk"),
     if (input$delays > 1) counted(input$delays, "delay")
   )
   holes <- if (isTRUE(clock$holes > 0)) {
@@ -147,17 +162,27 @@ row_count <- function(input) sum(as.double(input$series$runs))
 # same kernel in which each stretch is a run. It serves tuning, and estimates that
 # need not see every row. A short series is its own excerpt.
 excerpt_input <- function(input, rows, pieces = 8) {
-  total <- row_count(input)
-  if (total <= rows) {
+  if (row_count(input) <= rows && !is_stored(input)) {
     return(input)
   }
-  size <- ceiling(rows / pieces)
-  starts <- floor(seq(0, total - size, length.out = pieces))
-  taken <- unique(as.vector(outer(seq_len(size), starts, "+")))
-  run <- findInterval(taken - 1, cumsum(input$series$runs))
-  ends <- c(which(diff(taken) != 1 | diff(run) != 0), length(taken))
-  series <- bare_series(
-    input$series$values[taken, , drop = FALSE], diff(c(0L, ends)), input$series
-  )
-  new_input(series, input$kernel, input$delays)
+  new_input(excerpt_series(input, rows, pieces), input$kernel, input$delays)
 }
+
+excerpt_series <- function(input, rows, pieces) {
+  total <- row_count(input)
+  if (total <= rows) pieces <- 1
+  size <- min(ceiling(rows / pieces), total %/% pieces)
+  from <- floor(seq(0, total - size, length.out = pieces))
+  values <- if (is_stored(input)) {
+    width <- ncol(input$series$values)
+    check_memory(8 * size * pieces * width, "Reading these rows", NULL)
+    read_stretches(input, from, from + size)
+  } else {
+    input$series$values[as.vector(outer(seq_len(size), from, "+")), , drop = FALSE]
+  }
+  runs <- unlist(Map(runs_within, list(input$series), from, from + size))
+  bare_series(values, runs, input$series)
+}
+
+# The whole series in memory, for the exact methods. The caller limits its size.
+held_input <- function(input) excerpt_input(input, Inf)

@@ -10,8 +10,7 @@ complete_kernel <- function(kernel, series, name) {
     if (only_categories) check_categories(series, categories, name)
     kernel <- if (only_categories) delta_kernel() else gaussian_kernel()
   }
-  leaves <- kernel_leaves(check_kernel(kernel))
-  if (all(vapply(leaves, function(leaf) is.null(leaf$columns), NA))) {
+  if (!names_columns(check_kernel(kernel))) {
     left <- setdiff(seq_along(kinds), used_columns(kernel, series))
     for (j in setdiff(left, categories)) reject_column(series, j, name)
     if (length(left) > 0) {
@@ -21,6 +20,10 @@ complete_kernel <- function(kernel, series, name) {
   }
   for (leaf in kernel_leaves(kernel)) check_leaf(leaf, kernel, series, name)
   kernel
+}
+
+names_columns <- function(kernel) {
+  any(lengths(lapply(kernel_leaves(kernel), `[[`, "columns")) > 0)
 }
 
 # The positions of the columns that a leaf of `kernel` takes.

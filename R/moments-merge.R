@@ -23,9 +23,14 @@ merge_moments <- function(parts) {
       peak = max(vapply(side, `[[`, 0, "peak"))
     ))
   })
-  list(
+  merged <- list(
     lag = parts[[1]]$lag, n = sum(counts),
     cross = average(parts, "cross") + tcrossprod(sides$tail$offsets, sides$head$offsets),
     head = sides$head$merged, tail = sides$tail$merged
   )
+  if (any(unlist(lapply(parts, `[[`, "padded")))) merged$padded <- TRUE
+  merged
 }
+
+# Merges two lists of moments, lag by lag.
+merge_lags <- function(a, b) Map(function(a, b) merge_moments(list(a, b)), a, b)

@@ -24,17 +24,28 @@ lagged_moments <- function(inputs, bases, lags, breaks = NULL, norms = FALSE) {
     paste0("Rank ", max(ranks), " at ", counted(length(lags), "lag")),
     "Ask for fewer lags or a lower `rank`."
   )
-  sides <- Map(engine_side, inputs, bases)
-  moments <- run_engine(
-    cpp_moments, sides[[1]], if (length(sides) > 1) sides[[2]], lags,
-    breaks %||% c(0L, nrow(inputs[[1]]$series$values)), norms
-  )
+  cuts <- breaks %||% c(0, row_count(inputs[[1]]))
+  if (is_stored(inputs[[1]])) {
+    moments <- chunked_moments(inputs, bases, lags, cuts)
+    if (norms) moments <- lapply(moments, lapply, moment_norms)
+  } else {
+    sides <- Map(engine_side, inputs, bases)
+    moments <- run_engine(
+      cpp_moments, sides[[1]], if (length(sides) > 1) sides[[2]], lags, cuts, norms
+    )
+  }
   for (part in moments) {
     check_overflow(vapply(part, function(at) {
       at$head$variance^2 + at$tail$variance^2
     }, 0))
   }
   if (is.null(breaks)) moments[[1]] else moments
+}
+
+moment_norms <- function(moments) {
+  moments$cross <- sum(moments$cross^2)
+  for (side in c("head", "tail")) moments[[side]]$cov <- sum(moments[[side]]$cov^2)
+  moments
 }
 
 moment_bytes <- function(rank, lags) 8 * (rank + 8)^2 * (4 * lags + 4)
@@ -97,7 +108,7 @@ check_exact_size <- function(input, goal, origin, lags) {
   bytes <- moment_bytes(points, lags)
   if (bytes > memory_limit) {
     goal$rank <- 768L
-    sample <- cpp_initial_sample(input, 1024L, engine_context())
+    sample <- initial_sample(input, 1024L)
     trial <- grow_basis(input, empty_basis(input, origin), sample, goal)
     if (!trial$converged) check_memory(bytes, what, hint)
   }
@@ -130,11 +141,19 @@ approximation_error <- function(head, tail, center) {
   )
 }
 
-# approximation_error() of the moments at one lag.
+# approximation_error() of the moments at one lag. If update() `padded` them, their
+# rows were projected onto different bases, and the three parts of the error are no
+# longer orthogonal.
 certify <- function(moments, center) {
   with_top <- function(side) {
     side$top <- sqrt(sum(side$cov^2)) + if (center) 0 else sum(side$mean^2)
     side
   }
-  approximation_error(with_top(moments$head), with_top(moments$tail), center)
+  head <- with_top(moments$head)
+  tail <- with_top(moments$tail)
+  if (!isTRUE(moments$padded)) {
+    return(approximation_error(head, tail, center))
+  }
+  sqrt(tail$residual * head$top) + sqrt(head$residual * tail$top) +
+    sqrt(head$residual * tail$residual)
 }

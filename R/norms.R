@@ -53,7 +53,7 @@ max_sweep <- 5e5
 
 # The `bases` and their `goals`, or no bases if the sweep is to be used.
 choose_route <- function(inputs, settings) {
-  points <- max(vapply(inputs, `[[`, 0L, "points"))
+  points <- max(vapply(inputs, `[[`, 0, "points"))
   # With few columns the aim for an ACF is 1e-4, which heavy tails make costly:
   # the basis may grow larger, and the sweep stays the cheaper route for longer.
   few <- all(vapply(inputs, point_dimension, 0L) <= 3)
@@ -86,7 +86,7 @@ choose_route <- function(inputs, settings) {
 }
 
 swept_sums <- function(inputs, lags) {
-  points <- max(vapply(inputs, `[[`, 0L, "points"))
+  points <- max(vapply(inputs, `[[`, 0, "points"))
   hint <- "Use `method = \"lowrank\"`, whose error is certified and set by `tol`."
   if (points > max_sweep) {
     fail(
@@ -99,7 +99,7 @@ swept_sums <- function(inputs, lags) {
   width <- sum(vapply(inputs, point_dimension, 0L))
   check_memory(8 * points * (width + 2 * length(lags)), "The exact sweep", hint)
   sides <- lapply(inputs, function(input) {
-    engine_side(input, list(origin = choose_origin(input, always = TRUE)))
+    engine_side(held_input(input), list(origin = choose_origin(input, always = TRUE)))
   })
   sums <- run_engine(
     cpp_sweep, sides[[1]], if (length(sides) > 1) sides[[2]], lags[1],
@@ -143,10 +143,8 @@ low_rank_sums <- function(inputs, fit, unbiased) {
   # The main diagonal alone moves an ACF by about residual / (sqrt(n) |C(0)|).
   either <- function(holds) any(holds(head) | holds(tail))
   if (unbiased || either(function(x) x$residual > 4e-6 * sqrt(n) * x$top)) {
-    engine <- Map(engine_side, inputs, fit$bases)
-    diagonals <- run_engine(
-      cpp_diagonal_sums, engine[[1]], if (length(engine) > 1) engine[[2]],
-      fit$moments[[1]]$lag, head$means, tail$means,
+    diagonals <- diagonal_sums(
+      inputs, n, fit$bases, fit$moments[[1]]$lag, head$means, tail$means,
       either(function(x) x$residual > 0.005 * x$variance)
     )
     sums$norms <- Map(function(norm, missed, most) {
@@ -155,6 +153,28 @@ low_rank_sums <- function(inputs, fit, unbiased) {
     sums$diagonal <- if (unbiased) diagonals$main
   }
   sums
+}
+
+# `n` are the numbers of pairs, and the dots go to cpp_diagonal_sums(). For a series
+# in chunks, sums within its windows are scaled up to the whole.
+diagonal_sums <- function(inputs, n, bases, ...) {
+  if (!is_stored(inputs[[1]])) {
+    sides <- Map(engine_side, inputs, bases)
+    return(run_engine(cpp_diagonal_sums, sides[[1]], if (length(sides) > 1) sides[[2]], ...))
+  }
+  parts <- over_windows(inputs[[1]], window_diagonals, bases, ...)
+  pairs <- lapply(parts, `[[`, "pairs")
+  linear <- n / pmax(Reduce(`+`, pairs), 1)
+  square <- n^2 / pmax(Reduce(`+`, lapply(pairs, `^`, 2)), 1)
+  scales <- list(main = linear, near = linear, far = square, far.variance = square^2)
+  Map(function(name, scale) {
+    sums <- Reduce(function(a, b) Map(`+`, a, b), lapply(parts, `[[`, name))
+    lapply(sums, `*`, scale)
+  }, stats::setNames(nm = names(scales)), scales)
+}
+
+window_diagonals <- function(window, from, to, offset, ...) {
+  if (window$points > 0) list(diagonal_sums(list(window), NULL, ...))
 }
 
 # What the `low`-rank sums miss: see src/core/diagonals.h. The far part is a

@@ -2,16 +2,12 @@
 # "numeric", or else its values are codes into its `levels`: the labels of a
 # "factor", "logical" or "text" column, or the objects of an "object" column.
 # With `like`, columns and codes are matched to those of another series.
-encode_columns <- function(parts, label, like = NULL) {
-  tables <- lapply(parts, function(part) drop_empty(part$data, like))
+# `label` names the series in messages, and `labels` its parts.
+encode_columns <- function(parts, label, like, labels) {
+  tables <- lapply(parts, `[[`, "data")
   columns <- like %||% describe_columns(tables)
   if (length(columns$kinds) == 0 || sum(vapply(tables, table_rows, 0L)) == 0) {
     fail("input", label, " has no observations.")
-  }
-  labels <- if (length(parts) > 1) {
-    paste("Run", seq_along(parts), "of", label)
-  } else {
-    label
   }
   tables <- Map(match_columns, tables, labels, list(columns), !is.null(like))
   if (length(tables) == 1 && !is.list(tables[[1]]) &&
@@ -60,16 +56,23 @@ is_blank <- function(column) {
 }
 
 # Spreadsheets leave empty columns behind.
-drop_empty <- function(table, like) {
-  count <- column_count(table)
-  if (count < 2 || count <= length(like$kinds) ||
-        (!is.list(table) && !anyNA(table))) {
-    return(table)
+drop_empty <- function(part, like) {
+  count <- column_count(part$data)
+  if (count > max(1, length(like$kinds))) {
+    empty <- empty_columns(part$data)
+    if (any(empty) && !all(empty)) part$data <- take_columns(part$data, which(!empty))
   }
-  empty <- vapply(seq_len(count), function(j) {
-    all(is_blank(take_column(table, j)))
+  part
+}
+
+empty_columns <- function(table) {
+  if (!is.list(table) && !anyNA(table)) {
+    return(logical(column_count(table)))
+  }
+  vapply(seq_len(column_count(table)), function(j) {
+    column <- take_column(table, j)
+    all(is_blank(column[1])) && all(is_blank(column))
   }, NA)
-  if (any(empty) && !all(empty)) take_columns(table, which(!empty)) else table
 }
 
 column_kind <- function(column) {
@@ -86,12 +89,10 @@ column_kind <- function(column) {
   }
 }
 
-# The columns of the first part that has any data.
+# An empty column does not show its kind, so they come from a part without one.
 describe_columns <- function(tables) {
-  has_data <- function(table) {
-    !is.list(table) || (length(table) > 0 && !all(is.na(table[[1]])))
-  }
-  table <- Find(has_data, tables) %||% tables[[1]]
+  full <- function(table) !is.list(table) || !any(empty_columns(table))
+  table <- Find(full, tables) %||% tables[[1]]
   kinds <- if (is.list(table)) {
     vapply(table, column_kind, "", USE.NAMES = FALSE)
   } else {

@@ -1,5 +1,6 @@
 # A clock gives the time between rows (`step`) in the series' own `unit`, the
-# number of rows in a `season`, and in words how an index was read.
+# number of rows in a `season`, and in words how an index was read. If
+# the input showed its times, the clock also counts their `holes`.
 plain_clock <- function() {
   list(step = 1, unit = NULL, season = 1, reading = NULL)
 }
@@ -11,7 +12,7 @@ ts_clock <- function(frequency) {
   )
 }
 
-common_clock <- function(clocks, label) {
+common_clock <- function(clocks, labels) {
   known <- which(!vapply(clocks, is.null, NA))
   if (length(known) == 0) {
     return(plain_clock())
@@ -20,9 +21,8 @@ common_clock <- function(clocks, label) {
   other <- which(abs(steps / steps[1] - 1) > 0.01)
   if (length(other) > 0) {
     fail(
-      "input", "Runs ", known[1], " and ", known[other[1]], " of ", label,
-      " have different time steps: ", format(steps[1]), " and ",
-      format(steps[other[1]]), "."
+      "input", labels[known[other[1]]], " has a time step of ", format(steps[other[1]]),
+      ", but those before it have ", format(steps[1]), "."
     )
   }
   clock <- clocks[[known[1]]]
@@ -272,6 +272,42 @@ run_times <- function(series, run, rows) {
     paste(days, format(start[1], "%H:%M:%S")),
     tz = c(attr(start, "tzone"), "")[1]
   )
+}
+
+# Whether the input showed the time between its rows.
+is_timed <- function(series) !is.null(series$clock$holes)
+
+# The first time of a series and its last, or NULL if it has none. A ts that starts
+# at 1 was never given any.
+end_times <- function(series) {
+  last <- length(series$runs)
+  layout <- series$layouts[[1]]
+  if (!is.null(series$grids[[1]]) && !is.null(series$grids[[last]]) &&
+        !identical(layout$tsp[1], 1)) {
+    c(run_times(series, 1, 1), run_times(series, last, series$runs[last]))
+  }
+}
+
+# The number of rows of `grid` that are missing between the time `end` and the
+# `start` of the piece `label`.
+rows_between <- function(grid, end, start, label) {
+  if (is.null(grid) || is.null(end) || is.null(start)) {
+    return(0)
+  }
+  month <- function(time) sum(c(12, 1) * unlist(unclass(as.POSIXlt(time))[c("year", "mon")]))
+  steps <- round(switch(grid$kind,
+    even = (as.double(start) - as.double(end)) / grid$step,
+    months = (month(start) - month(end)) / grid$step,
+    trading = as.double(start > end)
+  ))
+  if (steps < 1 || steps > 1e7) {
+    fail(
+      "input", label, " starts at ", format(start), ", but the data before it end at ",
+      format(end), ".",
+      hint = "Pieces must follow each other, with at most 10 million steps between."
+    )
+  }
+  steps - 1
 }
 
 # "Lag (years)", or plain "Lag" if the unit is unknown.

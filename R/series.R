@@ -7,6 +7,8 @@
 #' or `xts` object, a data frame or a tsibble. `I(list(...))` is a series of
 #' arbitrary objects, for [custom_kernel()].
 #'
+#' A series too large for memory is described by [series_chunks()].
+#'
 #' A plain list of these holds independent runs with the same columns, and so do
 #' the keys of a tsibble. No pair of observations spans two runs.
 #'
@@ -50,38 +52,42 @@ NULL
 #   values   a double matrix with the runs stacked; categories are codes
 #   runs     their lengths
 #   columns  names, kinds and levels: see encode_columns()
-#   ranges   by column: the least value, the largest, the count of NA
+#   ranges   by column: the least value, the largest, the count of NA, and the
+#            rows of the first two
 #   form     "vector", "matrix" or "frame", as a custom kernel receives it
 #   clock    the time between rows: see plain_clock()
 #   grids    for each run, its times: see run_times()
 #   layouts  for each element of the input, what restore_series() needs
 # `like` is a series whose columns this one must have.
-as_series <- function(x, name = "x", like = NULL) {
-  if (missing(x)) fail("argument", code(name), " is missing, with no default.")
+as_series <- function(x, name = "x", like = NULL, label = code(name),
+                      keep_empty = FALSE) {
+  if (missing(x)) fail("argument", label, " is missing, with no default.")
   listed <- is.list(x) && !is.object(x)
-  if (listed && length(x) == 0) fail("input", code(name), " has no runs.")
-  parts <- if (listed) read_runs(x, name) else list(read_part(x, code(name)))
-  encoded <- encode_columns(parts, code(name), like$columns)
+  if (listed && length(x) == 0) fail("input", label, " has no runs.")
+  parts <- if (listed) read_runs(x, label) else list(read_part(x, label))
+  labels <- if (length(parts) > 1) paste("Run", seq_along(parts), "of", label) else label
+  if (!keep_empty) parts <- lapply(parts, drop_empty, like$columns)
+  encoded <- encode_columns(parts, label, like$columns, labels)
   series <- list(
     values = encoded$values,
     runs = unlist(lapply(parts, `[[`, "runs")),
     columns = encoded$columns,
     ranges = encoded$ranges,
     form = like$form %||% parts[[1]]$form,
-    clock = common_clock(lapply(parts, `[[`, "clock"), code(name)),
+    clock = common_clock(lapply(parts, `[[`, "clock"), labels),
     grids = do.call(c, lapply(parts, `[[`, "grids")),
     layouts = lapply(parts, `[[`, "layout"),
     listed = listed,
     run.names = if (listed) names(x)
   )
-  check_finite(series, name)
+  check_finite(series, label)
   series
 }
 
-read_runs <- function(runs, name) {
+read_runs <- function(runs, label) {
   if (length(runs) > 1 && all(lengths(runs) == 1 & !vapply(runs, is.list, NA))) {
     fail(
-      "input", code(name), " is a list of single values.",
+      "input", label, " is a list of single values.",
       hint = paste(
         "A list holds independent runs. For one series use `unlist()`,",
         "or `I()` if its elements are objects for a custom kernel."
@@ -99,19 +105,25 @@ read_runs <- function(runs, name) {
     } else {
       unlist(runs, use.names = FALSE)
     }
-    part <- read_part(stacked, code(name))
+    part <- read_part(stacked, label)
     part$runs <- vapply(runs, NROW, 0L, USE.NAMES = FALSE)
     part$layout$split <- part$runs
     part$grids <- vector("list", length(runs))
     return(list(part))
   }
   lapply(seq_along(runs), function(i) {
-    read_part(runs[[i]], paste("Run", i, "of", code(name)))
+    read_part(runs[[i]], paste("Run", i, "of", label))
   })
 }
 
 # One element of the input. `data` is a numeric matrix or a list of columns.
 read_part <- function(x, label) {
+  if (inherits(x, "kautocov_chunks")) {
+    fail(
+      "input", label, " is in chunks, but has to be in memory here.",
+      hint = "See `help(\"series_chunks\")` for what takes chunks."
+    )
+  }
   if (inherits(x, "zoo")) {
     return(read_zoo(x, label))
   }
@@ -236,7 +248,7 @@ notice_counter <- function(columns, label) {
   }
 }
 
-check_finite <- function(series, name) {
+check_finite <- function(series, label) {
   infinite <- series$ranges[1, ] == -Inf | series$ranges[2, ] == Inf
   if (any(infinite)) {
     j <- which(infinite)[1]
@@ -245,7 +257,7 @@ check_finite <- function(series, name) {
       paste0(", ", column_label(series$columns, j))
     }
     fail(
-      "input", code(name), " has an infinite value at ",
+      "input", label, " has an infinite value at ",
       input_position(series, row), column, ".",
       hint = "Use `NA` for a missing value."
     )

@@ -12,6 +12,8 @@ A series is a numeric or logical vector or matrix, a factor, a \code{ts}, \code{
 or \code{xts} object, a data frame or a tsibble. \code{I(list(...))} is a series of
 arbitrary objects, for \code{\link[=custom_kernel]{custom_kernel()}}.
 
+A series too large for memory is described by \code{\link[=series_chunks]{series_chunks()}}.
+
 A plain list of these holds independent runs with the same columns, and so do
 the keys of a tsibble. No pair of observations spans two runs.
 

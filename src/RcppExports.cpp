@@ -11,37 +11,6 @@ Rcpp::Rostream<true>&  Rcpp::Rcout = Rcpp::Rcpp_cout_get();
 Rcpp::Rostream<false>& Rcpp::Rcerr = Rcpp::Rcpp_cerr_get();
 #endif
 
-// cpp_column_ranges
-Rcpp::NumericMatrix cpp_column_ranges(const Rcpp::NumericMatrix& values);
-RcppExport SEXP _kautocov_cpp_column_ranges(SEXP valuesSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type values(valuesSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_column_ranges(values));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_spread_rows
-std::vector<int> cpp_spread_rows(const Rcpp::List& input, int count);
-RcppExport SEXP _kautocov_cpp_spread_rows(SEXP inputSEXP, SEXP countSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type input(inputSEXP);
-    Rcpp::traits::input_parameter< int >::type count(countSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_spread_rows(input, count));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_point_count
-int cpp_point_count(const Rcpp::List& input);
-RcppExport SEXP _kautocov_cpp_point_count(SEXP inputSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type input(inputSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_point_count(input));
-    return rcpp_result_gen;
-END_RCPP
-}
 // cpp_median_rule
 Rcpp::List cpp_median_rule(const Rcpp::List& input, std::vector<int> columns, const Rcpp::List& context);
 RcppExport SEXP _kautocov_cpp_median_rule(SEXP inputSEXP, SEXP columnsSEXP, SEXP contextSEXP) {
@@ -212,11 +181,52 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_column_ranges
+Rcpp::NumericMatrix cpp_column_ranges(const Rcpp::NumericMatrix& values);
+RcppExport SEXP _kautocov_cpp_column_ranges(SEXP valuesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type values(valuesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_column_ranges(values));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_spread_rows
+std::vector<int> cpp_spread_rows(const Rcpp::List& input, int count);
+RcppExport SEXP _kautocov_cpp_spread_rows(SEXP inputSEXP, SEXP countSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type input(inputSEXP);
+    Rcpp::traits::input_parameter< int >::type count(countSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_spread_rows(input, count));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_point_count
+int cpp_point_count(const Rcpp::List& input);
+RcppExport SEXP _kautocov_cpp_point_count(SEXP inputSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type input(inputSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_point_count(input));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_overlay_rows
+Rcpp::NumericMatrix cpp_overlay_rows(const Rcpp::List& pieces, const Rcpp::NumericVector& offsets, int rows, int columns);
+RcppExport SEXP _kautocov_cpp_overlay_rows(SEXP piecesSEXP, SEXP offsetsSEXP, SEXP rowsSEXP, SEXP columnsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type pieces(piecesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type offsets(offsetsSEXP);
+    Rcpp::traits::input_parameter< int >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< int >::type columns(columnsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_overlay_rows(pieces, offsets, rows, columns));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
-    {"_kautocov_cpp_column_ranges", (DL_FUNC) &_kautocov_cpp_column_ranges, 1},
-    {"_kautocov_cpp_spread_rows", (DL_FUNC) &_kautocov_cpp_spread_rows, 2},
-    {"_kautocov_cpp_point_count", (DL_FUNC) &_kautocov_cpp_point_count, 1},
     {"_kautocov_cpp_median_rule", (DL_FUNC) &_kautocov_cpp_median_rule, 3},
     {"_kautocov_cpp_gram", (DL_FUNC) &_kautocov_cpp_gram, 4},
     {"_kautocov_cpp_initial_sample", (DL_FUNC) &_kautocov_cpp_initial_sample, 3},
@@ -230,6 +240,10 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kautocov_cpp_moments", (DL_FUNC) &_kautocov_cpp_moments, 6},
     {"_kautocov_cpp_diagonal_sums", (DL_FUNC) &_kautocov_cpp_diagonal_sums, 7},
     {"_kautocov_cpp_sweep", (DL_FUNC) &_kautocov_cpp_sweep, 5},
+    {"_kautocov_cpp_column_ranges", (DL_FUNC) &_kautocov_cpp_column_ranges, 1},
+    {"_kautocov_cpp_spread_rows", (DL_FUNC) &_kautocov_cpp_spread_rows, 2},
+    {"_kautocov_cpp_point_count", (DL_FUNC) &_kautocov_cpp_point_count, 1},
+    {"_kautocov_cpp_overlay_rows", (DL_FUNC) &_kautocov_cpp_overlay_rows, 4},
     {NULL, NULL, 0}
 };
 

@@ -1,5 +1,6 @@
 #include "bind.h"
 
+#include <numeric>
 #include <utility>
 
 namespace kautocov {
@@ -52,7 +53,11 @@ Kernel as_kernel(const Rcpp::List& spec) {
 Series as_series(const Rcpp::List& input) {
   const Rcpp::List series = input["series"];
   SEXP values = series["values"];
-  return {REAL(values), Rf_ncols(values), as_indices(series["runs"]),
+  std::vector<Index> runs = as_indices(series["runs"]);
+  if (std::accumulate(runs.begin(), runs.end(), Index{0}) != Rf_nrows(values)) {
+    throw RowsNotHeld();
+  }
+  return {REAL(values), Rf_ncols(values), std::move(runs),
           as_indices(input["missing"], -1), Rcpp::as<int>(input["delays"])};
 }
 

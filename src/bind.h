@@ -3,11 +3,19 @@
 #define KAUTOCOV_BIND_H
 
 #include <Rcpp/Lightest>
+#include <stdexcept>
 #include <vector>
 
 #include "core/feature_map.h"
 
 namespace kautocov {
+
+// The series was read in chunks or continued, so its rows are not in memory.
+class RowsNotHeld : public std::runtime_error {
+ public:
+  RowsNotHeld()
+      : std::runtime_error("The rows of this series are not in memory.") {}
+};
 
 // From engine_context().
 Context as_context(const Rcpp::List& context);

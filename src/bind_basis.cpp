@@ -1,6 +1,5 @@
 // Bindings for kernels, bandwidths, bases and features.
 #include <algorithm>
-#include <cmath>
 
 #include "bind.h"
 #include "core/bandwidth.h"
@@ -18,42 +17,6 @@ Rcpp::List wrap_sample(const Series& series, const RowSample& sample) {
 }
 
 }  // namespace
-
-// For each column its least and its largest value, and its count of NA.
-// [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_column_ranges(const Rcpp::NumericMatrix& values) {
-  const Eigen::Map<const Matrix> x = as_matrix(values);
-  Matrix ranges(3, x.cols());
-  for (Index j = 0; j < x.cols(); ++j) {
-    double least = R_PosInf;
-    double most = R_NegInf;
-    Index missing = 0;
-    for (Index i = 0; i < x.rows(); ++i) {
-      const double value = x(i, j);
-      if (value >= least && value <= most) continue;
-      least = value < least ? value : least;
-      most = value > most ? value : most;
-      missing += static_cast<Index>(std::isnan(value));
-    }
-    ranges.col(j) << least, most, static_cast<double>(missing);
-  }
-  return wrap_matrix(ranges);
-}
-
-// The rows of `count` points spread over time, or of all if there are fewer.
-// [[Rcpp::export(rng = false)]]
-std::vector<int> cpp_spread_rows(const Rcpp::List& input, int count) {
-  std::vector<int> rows;
-  for (const Index row : as_series(input).spread_rows(count)) {
-    rows.push_back(static_cast<int>(row) + 1);
-  }
-  return rows;
-}
-
-// [[Rcpp::export(rng = false)]]
-int cpp_point_count(const Rcpp::List& input) {
-  return static_cast<int>(as_series(input).point_count());
-}
 
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_median_rule(const Rcpp::List& input, std::vector<int> columns,
@@ -131,13 +94,20 @@ Rcpp::NumericMatrix cpp_features(const Rcpp::List& side, int first, int last,
                                  const Rcpp::NumericVector& center,
                                  const Rcpp::NumericMatrix& projection,
                                  const Rcpp::List& context) {
-  const Side mapped = as_side(side);
+  Side mapped = as_side(side);
   const Context run = as_context(context);
-  const Index rank = mapped.map.rank();
-  const RowMatrix onto = as_matrix(projection);
-  const Eigen::RowVectorXd shift = as_vector(center).transpose();
+  RowMatrix onto = as_matrix(projection);
+  Eigen::RowVectorXd shift = as_vector(center).transpose();
   const Index count = last - first + 1;
-  const Index width = onto.rows() == 0 ? rank : onto.cols();
+  const Index width = onto.rows() == 0 ? mapped.map.rank() : onto.cols();
+  // A complete basis may be the raw columns, which keep their digits only if
+  // they are centred first.
+  if (onto.rows() > 0 &&
+      !Rcpp::as<bool>(Rcpp::as<Rcpp::List>(side["basis"])["complete"])) {
+    mapped.map.project(run.simd(), onto);
+    shift = shift.lazyProduct(onto).eval();
+    onto.resize(0, 0);
+  }
   Rcpp::NumericMatrix result(
       Rcpp::no_init(static_cast<int>(count), static_cast<int>(width)));
   Eigen::Map<Matrix> out(result.begin(), count, width);
@@ -149,7 +119,7 @@ Rcpp::NumericMatrix cpp_features(const Rcpp::List& side, int first, int last,
         const Index size = std::min(FeatureMap::kBlock, count - begin);
         if (points < size) out.middleRows(begin, size).setConstant(missing);
         RowMatrix values =
-            f.features.topLeftCorner(points, rank).rowwise() - shift;
+            f.features.topLeftCorner(points, shift.size()).rowwise() - shift;
         if (onto.rows() > 0) {
           RowMatrix projected(points, width);
           run.simd().product(product_of(values, onto, projected));

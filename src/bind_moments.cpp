@@ -100,6 +100,7 @@ Rcpp::List cpp_diagonal_sums(const Rcpp::List& head, SEXP tail, int first_lag,
       as_context(context), x, y ? *y : x, {first_lag, head_means.ncol()},
       as_matrix(head_means), as_matrix(tail_means), far);
   return Rcpp::List::create(
+      Rcpp::Named("pairs") = wrap_vector(sums.pairs),
       Rcpp::Named("main") = wrap_sums(sums.main),
       Rcpp::Named("near") = wrap_sums(sums.near),
       Rcpp::Named("far") = wrap_sums(sums.far),

@@ -220,7 +220,7 @@ struct Sums {
       result.tail = values[lags + 1] * scale;
       return result;
     };
-    return {main, near, scaled(far.mean(), entries),
+    return {pairs, main, near, scaled(far.mean(), entries),
             scaled(far.variance(), entries.square())};
   }
 

@@ -13,6 +13,7 @@
 namespace kautocov {
 
 struct DiagonalSums {
+  Vector pairs;
   GramSums main;  // over s = t, residuals included
   // Estimates of the exact sums less the low-rank ones, near the main diagonal
   // and away from it, and the variance of the latter.

@@ -14,6 +14,14 @@ FeatureMap::FeatureMap(Kernel kernel, const Basis& basis)
   coefficients_.leftCols(rank()) = basis.coefficients;
 }
 
+void FeatureMap::project(const Simd& simd, const RowMatrix& onto) {
+  RowMatrix folded = RowMatrix::Zero(rank(), round_up(onto.cols(), 4));
+  simd.product(product_of(coefficients_.leftCols(rank()), onto, folded));
+  coefficients_.swap(folded);
+  complete_ = true;
+  shape_ = Product::Shape::kFull;
+}
+
 void FeatureMap::apply(const Simd& simd, PointsView points,
                        FeatureScratch& out) const {
   const Index count = points.size;
@@ -27,7 +35,7 @@ void FeatureMap::apply(const Simd& simd, PointsView points,
   kernel_.gram(simd, pivots_.view(), points, out.gram.data(), out.gram.cols());
   Product task = product_of(out.gram.leftCols(count).transpose(), coefficients_,
                             out.features);
-  task.shape = Product::Shape::kUpperB;
+  task.shape = shape_;
   simd.product(task);
 
   kernel_.paired(simd, points, points, out.diagonal.data());

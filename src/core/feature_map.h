@@ -41,6 +41,10 @@ class FeatureMap {
   // The rank, padded with zero features to a multiple of four.
   Index width() const { return coefficients_.cols(); }
 
+  // From now on gives f(x) onto, at less cost if `onto` is thin, and no
+  // residual.
+  void project(const Simd& simd, const RowMatrix& onto);
+
   // Fills the first points.size rows of features, diagonal and residual.
   void apply(const Simd& simd, PointsView points, FeatureScratch& out) const;
   // The same for the points of `series` at out.rows.
@@ -51,6 +55,7 @@ class FeatureMap {
   Points pivots_;
   RowMatrix coefficients_;
   bool complete_;
+  Product::Shape shape_ = Product::Shape::kUpperB;
 };
 
 // A series with its feature map: one side of a lagged pair.

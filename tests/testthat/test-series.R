@@ -40,7 +40,7 @@ test_that("runs are matched by column name and come back as a list", {
   expect_equal(predict(fit), list(p = matrix(1:4), q = matrix(c(2, 5))))
   expect_error(kernel_acf(list(a, a[1])), "Run 2.*`v`", class = "kautocov_error")
   expect_error(kernel_acf(list(1:9, letters)), "Run 2.*text")
-  expect_error(kernel_acf(list(ldeaths, UKgas)), "different time steps")
+  expect_error(kernel_acf(list(ldeaths, UKgas)), "Run 2.*time step of 0.25")
 })
 
 test_that("an infinite value is an error with its position", {

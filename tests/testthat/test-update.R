@@ -1,0 +1,57 @@
+test_that("updates of any sizes give the fit to all the data", {
+  set.seed(1)
+  x <- ar1(900, 0.7)
+  x[c(299, 302, 500)] <- NA
+  for (delays in c(1, 3)) {
+    fit <- kernel_autocov(x[1:300], c(0, 1, 7), delays = delays)
+    for (rows in list(301, 302:304, 305:600)) fit <- update(fit, x[rows])
+    fit <- update(fit, in_chunks(x[601:900], c(2, 298)))
+    expect_same_operators(
+      fit, kernel_autocov(x, c(0, 1, 7), kernel = fit$kernel, delays = delays)
+    )
+  }
+})
+
+test_that("the certificate holds when new data leave the old range", {
+  set.seed(2)
+  x <- matrix(c(ar1(150, 0.5), ar1(150, 0.9) + 2.5))
+  for (center in c(TRUE, FALSE)) {
+    for (tol in c(0.3, 1e-4)) {
+      old <- kernel_autocov(x[1:150], 1, center, gaussian_kernel(1), tol = tol)
+      fit <- update(old, x[151:300])
+      exact <- kernel_autocov(x, 1, center, gaussian_kernel(1), method = "exact")
+      expect_gt(fit$rank, old$rank)
+      expect_lte(hs_distance(fit, exact), fit$approx.error)
+      expect_lt(fit$approx.error, 2 * tol)
+    }
+  }
+})
+
+test_that("new levels and the linear kernel stay exact", {
+  states <- factor(c("a", "b", "a", "a", "b", "c", "a", "c"))
+  fit <- update(kernel_autocov(droplevels(states[1:5])), states[6:8])
+  expect_equal(as.matrix(fit), as.matrix(kernel_autocov(states)))
+  x <- cbind(mdeaths, fdeaths) + 1e9
+  linear <- function(x) kernel_autocov(x, 2, kernel = linear_kernel())
+  fit <- update(linear(window(x, end = c(1976, 12))), window(x, 1977))
+  expect_equal(as.matrix(fit), as.matrix(linear(x)))
+})
+
+test_that("times and lists decide which pairs straddle the join", {
+  fit <- kernel_autocov(window(Nile, end = 1920), c(1, 5))
+  gappy <- Nile
+  window(gappy, 1921, 1923) <- NA
+  expect_equal(update(fit, window(Nile, 1924))$n, kernel_autocov(gappy, c(1, 5))$n)
+  expect_equal(update(fit, list(1:10, 1:20))$n, fit$n + c(28, 20))
+  expect_error(update(fit, window(Nile, 1900)), "starts at 1900", class = "kautocov_error")
+  expect_error(update(fit, ldeaths), "time step", class = "kautocov_error")
+})
+
+test_that("an updated fit holds no old rows, and says so", {
+  set.seed(3)
+  fit <- update(kernel_autocov(rnorm(2e4)), rnorm(2e4))
+  expect_lt(object.size(fit), 1e5)
+  expect_error(predict(fit), "update()", fixed = TRUE, class = "kautocov_error")
+  expect_equal(dim(predict(fit, 1:3)), c(3, fit$rank))
+  expect_error(update(fit), "newdata", class = "kautocov_error")
+})
