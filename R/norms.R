@@ -11,7 +11,9 @@ lagged_norms <- function(inputs, lags, settings, unbiased = FALSE) {
   route <- choose_route(inputs, settings)
   rank <- max(0L, vapply(route$bases, basis_rank, 0L))
   size <- max(8, min(128, 2^28 %/% (rank + 8)^2 %/% 8))
-  batches <- split(lags, (seq_along(lags) - 1) %/% size)
+  batches <- lapply(seq.int(1, length(lags), size), function(first) {
+    lags[first:min(first + size - 1, length(lags))]
+  })
   progress <- engine_context()$progress
   parts <- vector("list", length(batches))
   for (i in seq_along(batches)) {
@@ -62,6 +64,9 @@ choose_route <- function(inputs, settings) {
   exact <- settings$method == "exact"
   may_sweep <- exact ||
     (settings$method == "auto" && points <= if (few) 6e4 else 2e4)
+  if (may_sweep && even < 20) {
+    return(list(bases = NULL))
+  }
   goals <- lapply(inputs, function(input) {
     goal <- basis_goal(settings, input)
     if (few && is.finite(goal$knee)) {
@@ -72,7 +77,7 @@ choose_route <- function(inputs, settings) {
     goal
   })
   bases <- Map(function(input, goal) {
-    if (exact || (may_sweep && even < 20)) {
+    if (exact) {
       natural_basis(input, goal$rank)
     } else {
       initial_basis(input, goal, choose_origin(input, always = TRUE))
@@ -105,8 +110,8 @@ swept_sums <- function(inputs, lags) {
     cpp_sweep, sides[[1]], if (length(sides) > 1) sides[[2]], lags[1],
     length(lags)
   )
-  check_overflow(unlist(sums))
-  norms <- lapply(sums$all, function(total) pmax(total, 0) / sums$n^2)
+  check_overflow(unlist(sums, use.names = FALSE))
+  norms <- lapply(sums$all, function(total) pmax.int(total, 0) / sums$n^2)
   list(
     n = sums$n, norms = norms, lower = norms, upper = norms,
     error = numeric(length(lags)), diagonal = sums$diagonal,
@@ -213,6 +218,6 @@ unbiased_norms <- function(sums) {
 # The normalised norm, which is 0 if a side is constant. An unbiased norm may be
 # negative, and keeps its sign.
 normalise <- function(cross, head, tail) {
-  scale <- sqrt(pmax(head, 0)) * sqrt(pmax(tail, 0))
-  ifelse(scale > 0, sign(cross) * sqrt(pmin(abs(cross) / scale, 1)), 0)
+  scale <- sqrt(pmax.int(head, 0)) * sqrt(pmax.int(tail, 0))
+  replace(sign(cross) * sqrt(pmin.int(abs(cross) / scale, 1)), scale == 0, 0)
 }

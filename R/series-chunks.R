@@ -106,7 +106,7 @@ with_own_seed <- function(seed, code) {
   on.exit(if (is.null(before)) {
     rm(".Random.seed", envir = globalenv())
   } else {
-    assign(".Random.seed", before, globalenv())
+    list2env(list(.Random.seed = before), globalenv())
   })
   set.seed(seed)
   code
