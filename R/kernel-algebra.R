@@ -125,10 +125,10 @@ print.kautocov_kernel <- function(x, ...) {
   invisible(x)
 }
 
-# Multiplies the automatic bandwidths of a resolved kernel by `factor`.
+# Multiplies the bandwidths that the user left open by `factor`.
 widen_kernel <- function(kernel, factor) {
   map_leaves(kernel, function(leaf) {
-    if (isTRUE(leaf$automatic)) leaf$bandwidth <- factor * leaf$bandwidth
+    if (isTRUE(leaf$tunable)) leaf$bandwidth <- factor * leaf$bandwidth
     leaf
   })
 }

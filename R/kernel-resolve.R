@@ -115,10 +115,12 @@ check_categories <- function(series, columns, name) {
   }
 }
 
-# Fills in the bandwidths that were left open, and marks them as `automatic`.
+# Fills in the bandwidths that were left open. A leaf is `automatic` if its bandwidth
+# ever came from data, and `tunable` if it came from our rule in this call.
 resolve_bandwidths <- function(input) {
   series <- input$series
   map_leaves(input$kernel, function(leaf) {
+    leaf$tunable <- if ("bandwidth" %in% names(leaf)) is.null(leaf$bandwidth)
     if (!"bandwidth" %in% names(leaf) || is.numeric(leaf$bandwidth)) {
       return(leaf)
     }

@@ -61,10 +61,13 @@ check_overflow <- function(values) {
 
 # Moments under bases that meet their goals on every row. A basis is frozen while
 # moments are summed, so one that falls short is extended and the pass repeated.
-# Returns the `bases` and the `moments`.
-fit_moments <- function(inputs, bases, goals, lags, norms = FALSE) {
+# Returns the `bases`, the `moments` and, with `breaks`, their `parts` by stretch.
+fit_moments <- function(inputs, bases, goals, lags, norms = FALSE, breaks = NULL) {
   for (round in 1:5) {
-    moments <- lagged_moments(inputs, bases, lags, norms = norms)
+    moments <- parts <- lagged_moments(inputs, bases, lags, breaks, norms)
+    if (!is.null(breaks)) {
+      moments <- lapply(seq_along(lags), function(h) merge_moments(lapply(parts, `[[`, h)))
+    }
     widest <- moments[[which.max(vapply(moments, `[[`, 0, "n"))]]
     if (round == 5) break
     coverage <- list(widest$head, widest$tail)[seq_along(inputs)]
@@ -72,12 +75,12 @@ fit_moments <- function(inputs, bases, goals, lags, norms = FALSE) {
     if (identical(lapply(refined, basis_rank), lapply(bases, basis_rank))) break
     bases <- refined
   }
-  list(bases = bases, moments = moments)
+  list(bases = bases, moments = moments, parts = if (!is.null(breaks)) parts)
 }
 
-# fit_moments() for one series, from the user's settings. Returns the `basis` and
-# the `moments`.
-fit_operators <- function(input, lags, settings, center = TRUE) {
+# fit_moments() for one series, from the user's settings. Returns the `basis`,
+# the `moments` and the `parts`.
+fit_operators <- function(input, lags, settings, center = TRUE, breaks = NULL) {
   goal <- basis_goal(settings, input)
   if (settings$method == "auto" && input$points <= 1000) {
     # Even full rank is cheap here.
@@ -91,8 +94,8 @@ fit_operators <- function(input, lags, settings, center = TRUE) {
     check_exact_size(input, goal, origin, length(lags))
   }
   basis <- initial_basis(input, goal, origin)
-  fit <- fit_moments(list(input), list(basis), list(goal), lags)
-  list(basis = fit$bases[[1]], moments = fit$moments)
+  fit <- fit_moments(list(input), list(basis), list(goal), lags, breaks = breaks)
+  list(basis = fit$bases[[1]], moments = fit$moments, parts = fit$parts)
 }
 
 # The rank is unknown in advance, so the Cholesky factor is taken at full rank.
