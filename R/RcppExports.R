@@ -53,6 +53,10 @@ cpp_sweep <- function(head, tail, first_lag, lag_count, context) {
     .Call(`_kautocov_cpp_sweep`, head, tail, first_lag, lag_count, context)
 }
 
+cpp_line_distances <- function(head, tail, first_lag, lag_count, context) {
+    .Call(`_kautocov_cpp_line_distances`, head, tail, first_lag, lag_count, context)
+}
+
 cpp_column_ranges <- function(values) {
     .Call(`_kautocov_cpp_column_ranges`, values)
 }

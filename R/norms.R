@@ -5,6 +5,8 @@
 #   cross, head, tail  the norms of C(lag) and of each side's covariance
 #   lower, upper       lists of the same three, which enclose the exact ones
 #   error              the certified error of the operator
+#   traces             for the head and the tail, n times the variance
+#   plain              the three norms, even if `unbiased`
 # and the `bases`, which are NULL after the exact sweep. With `unbiased` the
 # three norms are U-statistics, and the enclosure is that of the plain ones.
 lagged_norms <- function(inputs, lags, settings, unbiased = FALSE) {
@@ -34,8 +36,8 @@ lagged_norms <- function(inputs, lags, settings, unbiased = FALSE) {
   sums <- join_lags(parts)
   norms <- if (unbiased) unbiased_norms(sums) else sums$norms
   c(
-    norms, sums[c("n", "lower", "upper", "error")],
-    list(bases = route$bases)
+    norms, sums[c("n", "lower", "upper", "error", "traces")],
+    list(plain = sums$norms, bases = route$bases)
   )
 }
 
@@ -64,7 +66,7 @@ choose_route <- function(inputs, settings) {
   exact <- settings$method == "exact"
   may_sweep <- exact ||
     (settings$method == "auto" && points <= if (few) 6e4 else 2e4)
-  if (may_sweep && even < 20) {
+  if ((may_sweep && even < 20) || (settings$method != "lowrank" && on_a_line(inputs))) {
     return(list(bases = NULL))
   }
   goals <- lapply(inputs, function(input) {
@@ -90,10 +92,21 @@ choose_route <- function(inputs, settings) {
   list(bases = bases, goals = goals)
 }
 
+# The distance kernel on one number has exact norms in time n log n. A lag cannot be
+# interrupted, which limits n.
+on_a_line <- function(inputs) {
+  all(vapply(inputs, function(input) {
+    leaves <- kernel_leaves(input$kernel)
+    length(leaves) == 1 && leaves[[1]]$type == "distance" && input$delays == 1 &&
+      length(used_columns(input$kernel, input$series)) == 1 && row_count(input) <= 5e6
+  }, NA))
+}
+
 swept_sums <- function(inputs, lags) {
   points <- max(vapply(inputs, `[[`, 0, "points"))
   hint <- "Use `method = \"lowrank\"`, whose error is certified and set by `tol`."
-  if (points > max_sweep) {
+  line <- on_a_line(inputs)
+  if (points > max_sweep && !line) {
     fail(
       "limit", "`method = \"exact\"` takes quadratic time, and ",
       counted(points, "point"), " are above its limit of ",
@@ -102,13 +115,13 @@ swept_sums <- function(inputs, lags) {
     )
   }
   width <- sum(vapply(inputs, point_dimension, 0L))
-  check_memory(8 * points * (width + 2 * length(lags)), "The exact sweep", hint)
+  check_memory(8 * points * (width + 2 * length(lags) * !line), "The exact sweep", hint)
   sides <- lapply(inputs, function(input) {
     engine_side(held_input(input), list(origin = choose_origin(input, always = TRUE)))
   })
   sums <- run_engine(
-    cpp_sweep, sides[[1]], if (length(sides) > 1) sides[[2]], lags[1],
-    length(lags)
+    if (line) cpp_line_distances else cpp_sweep,
+    sides[[1]], if (length(sides) > 1) sides[[2]], lags[1], length(lags)
   )
   check_overflow(unlist(sums, use.names = FALSE))
   norms <- lapply(sums$all, function(total) pmax.int(total, 0) / sums$n^2)

@@ -181,6 +181,20 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_line_distances
+Rcpp::List cpp_line_distances(const Rcpp::List& head, SEXP tail, int first_lag, int lag_count, const Rcpp::List& context);
+RcppExport SEXP _kautocov_cpp_line_distances(SEXP headSEXP, SEXP tailSEXP, SEXP first_lagSEXP, SEXP lag_countSEXP, SEXP contextSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type head(headSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type tail(tailSEXP);
+    Rcpp::traits::input_parameter< int >::type first_lag(first_lagSEXP);
+    Rcpp::traits::input_parameter< int >::type lag_count(lag_countSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type context(contextSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_line_distances(head, tail, first_lag, lag_count, context));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_column_ranges
 Rcpp::NumericMatrix cpp_column_ranges(const Rcpp::NumericMatrix& values);
 RcppExport SEXP _kautocov_cpp_column_ranges(SEXP valuesSEXP) {
@@ -240,6 +254,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kautocov_cpp_moments", (DL_FUNC) &_kautocov_cpp_moments, 6},
     {"_kautocov_cpp_diagonal_sums", (DL_FUNC) &_kautocov_cpp_diagonal_sums, 7},
     {"_kautocov_cpp_sweep", (DL_FUNC) &_kautocov_cpp_sweep, 5},
+    {"_kautocov_cpp_line_distances", (DL_FUNC) &_kautocov_cpp_line_distances, 5},
     {"_kautocov_cpp_column_ranges", (DL_FUNC) &_kautocov_cpp_column_ranges, 1},
     {"_kautocov_cpp_spread_rows", (DL_FUNC) &_kautocov_cpp_spread_rows, 2},
     {"_kautocov_cpp_point_count", (DL_FUNC) &_kautocov_cpp_point_count, 1},

@@ -4,6 +4,7 @@
 
 #include "bind.h"
 #include "core/diagonals.h"
+#include "core/line_distances.h"
 #include "core/moments.h"
 #include "core/sweep.h"
 
@@ -67,6 +68,22 @@ auto unless_null(SEXP side, Convert convert)
   return convert(side);
 }
 
+Rcpp::List wrap_exact(const SweepResult& sums) {
+  return Rcpp::List::create(
+      Rcpp::Named("n") = wrap_vector(sums.count),
+      Rcpp::Named("all") = wrap_sums(sums.all),
+      Rcpp::Named("diagonal") = wrap_sums(sums.diagonal),
+      Rcpp::Named("head.trace") = wrap_vector(sums.head_trace),
+      Rcpp::Named("tail.trace") = wrap_vector(sums.tail_trace));
+}
+
+LineSide as_line_side(const Rcpp::List& side) {
+  const Rcpp::List term = Rcpp::as<Rcpp::List>(side["spec"])[0];
+  const Rcpp::List factor = Rcpp::as<Rcpp::List>(term["factors"])[0];
+  return {as_series(side["input"]), Rcpp::as<int>(factor["columns"]) - 1,
+          Rcpp::as<double>(term["weight"])};
+}
+
 SweepSide as_sweep_side(const Rcpp::List& side) {
   return {as_series(side["input"]), as_kernel(side["spec"])};
 }
@@ -112,12 +129,16 @@ Rcpp::List cpp_sweep(const Rcpp::List& head, SEXP tail, int first_lag,
                      int lag_count, const Rcpp::List& context) {
   const SweepSide x = as_sweep_side(head);
   const std::optional<SweepSide> y = unless_null(tail, as_sweep_side);
-  const SweepResult sums =
-      sweep(as_context(context), x, y ? *y : x, {first_lag, lag_count});
-  return Rcpp::List::create(
-      Rcpp::Named("n") = wrap_vector(sums.count),
-      Rcpp::Named("all") = wrap_sums(sums.all),
-      Rcpp::Named("diagonal") = wrap_sums(sums.diagonal),
-      Rcpp::Named("head.trace") = wrap_vector(sums.head_trace),
-      Rcpp::Named("tail.trace") = wrap_vector(sums.tail_trace));
+  return wrap_exact(
+      sweep(as_context(context), x, y ? *y : x, {first_lag, lag_count}));
+}
+
+// The same, if each side is the distance kernel on one number.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_line_distances(const Rcpp::List& head, SEXP tail, int first_lag,
+                              int lag_count, const Rcpp::List& context) {
+  const LineSide x = as_line_side(head);
+  const std::optional<LineSide> y = unless_null(tail, as_line_side);
+  return wrap_exact(line_distances(as_context(context), x, y ? *y : x,
+                                   {first_lag, lag_count}));
 }

@@ -12,8 +12,6 @@ namespace {
 
 constexpr Index kSlots = 16;
 constexpr Index kStrip = SweepGram::kStrip;
-// A variance below this share of the uncentred one is round-off.
-constexpr double kConstant = 1e-12;
 
 // One side, with the sums that centring needs.
 struct Margin {
@@ -227,23 +225,6 @@ class PairedSums {
   std::vector<RowMatrix> masks_;
 };
 
-// Sums over the pairs of v v', where v holds 1, the row sums of K and L, and
-// their diagonals. Every centred quantity is a quadratic form in this.
-enum Entry : Index { kOne, kHeadSum, kTailSum, kHeadOwn, kTailOwn, kEntries };
-using PairVector = Eigen::Matrix<double, kEntries, 1>;
-using PairMatrix = Eigen::Matrix<double, kEntries, kEntries>;
-
-struct Centring {
-  explicit Centring(Index lags)
-      : pairs(lags, PairMatrix::Zero()),
-        head_squares(Vector::Zero(lags)),
-        tail_squares(head_squares) {}
-
-  std::vector<PairMatrix> pairs;
-  Vector head_squares;
-  Vector tail_squares;
-};
-
 Centring sum_centring(const Context& context, const Margin& head,
                       const Margin& tail, LagRange lags) {
   constexpr Index kBlock = 512;
@@ -288,44 +269,6 @@ Centring sum_centring(const Context& context, const Margin& head,
     total.tail_squares += part.tail_squares;
   }
   return total;
-}
-
-SweepResult centre(const Vector& products, const Centring& centring) {
-  const Index lags = products.size();
-  SweepResult result{Vector::Zero(lags), GramSums(lags), GramSums(lags),
-                     Vector::Zero(lags), Vector::Zero(lags)};
-  for (Index h = 0; h < lags; ++h) {
-    const PairMatrix& m = centring.pairs[h];
-    const double n = result.count[h] = m(kOne, kOne);
-    if (n < 2) continue;
-    const auto centred = [&](double plain, Entry a, Entry b) {
-      return plain - 2 * m(a, b) / n + m(kOne, a) * m(kOne, b) / (n * n);
-    };
-    // The centred diagonal, as a combination of the entries; zero if constant.
-    const auto diagonal = [&](Entry sum, Entry own) {
-      PairVector v = PairVector::Zero();
-      if (m(kOne, own) - m(kOne, sum) / n <= kConstant * m(kOne, own)) return v;
-      v[kOne] = m(kOne, sum) / (n * n);
-      v[sum] = -2 / n;
-      v[own] = 1;
-      return v;
-    };
-    const PairVector x = diagonal(kHeadSum, kHeadOwn);
-    const PairVector y = diagonal(kTailSum, kTailOwn);
-    result.all.cross[h] =
-        x[kHeadOwn] * y[kTailOwn] *
-        centred(2 * products[h] + m(kHeadOwn, kTailOwn), kHeadSum, kTailSum);
-    result.all.head[h] =
-        x[kHeadOwn] * centred(centring.head_squares[h], kHeadSum, kHeadSum);
-    result.all.tail[h] =
-        y[kTailOwn] * centred(centring.tail_squares[h], kTailSum, kTailSum);
-    result.diagonal.cross[h] = x.dot(m * y);
-    result.diagonal.head[h] = x.dot(m * x);
-    result.diagonal.tail[h] = y.dot(m * y);
-    result.head_trace[h] = m.col(kOne).dot(x);
-    result.tail_trace[h] = m.col(kOne).dot(y);
-  }
-  return result;
 }
 
 }  // namespace

@@ -6,8 +6,8 @@
 #ifndef KAUTOCOV_CORE_SWEEP_H
 #define KAUTOCOV_CORE_SWEEP_H
 
+#include "centring.h"
 #include "kernel.h"
-#include "lag_norms.h"
 #include "series.h"
 
 namespace kautocov {
@@ -15,14 +15,6 @@ namespace kautocov {
 struct SweepSide {
   Series series;
   Kernel kernel;
-};
-
-struct SweepResult {
-  Vector count;
-  GramSums all;
-  GramSums diagonal;  // the same sums over s = t only
-  Vector head_trace;
-  Vector tail_trace;
 };
 
 // The sides must have the same runs; pass one object twice for one series.

@@ -57,3 +57,22 @@ test_that("auto sweeps short or rough series, and takes a basis otherwise", {
   expect_true(is.na(rank(rnorm(3000), kernel = laplace_kernel())))
   expect_lt(rank(rnorm(3000)), 30)
 })
+
+test_that("sorting gives the sweep's distance norms, with ties, gaps and two sides", {
+  set.seed(6)
+  x <- list(round(rt(9000, 3), 1), c(rep(2, 30), 1:3))
+  y <- lapply(x, function(run) abs(run) + rnorm(length(run)))
+  x[[1]][sample(9000, 50)] <- NA
+  settings <- engine_settings("exact", NULL, NULL)
+  norms <- function(kernel, unbiased) {
+    inputs <- lapply(list(x, y), prepare_input, kernel)
+    unlist(lagged_norms(inputs, -2:1, settings, unbiased)[c("n", "cross", "head", "tail")])
+  }
+  for (unbiased in c(FALSE, TRUE)) {
+    expect_close(
+      norms(2 * distance_kernel(), unbiased),
+      norms(distance_kernel() + distance_kernel(), unbiased), 1e-11
+    )
+  }
+  expect_identical(acf_of(x[[2]], kernel = distance_kernel())[4], 0)
+})
