@@ -33,6 +33,30 @@ cpp_multiply <- function(a, b, transpose, context) {
     .Call(`_kautocov_cpp_multiply`, a, b, transpose, context)
 }
 
+cpp_moment_bounds <- function(steps, shift, terms, design) {
+    .Call(`_kautocov_cpp_moment_bounds`, steps, shift, terms, design)
+}
+
+cpp_count_couples <- function(times, reach) {
+    .Call(`_kautocov_cpp_count_couples`, times, reach)
+}
+
+cpp_blocking_radii <- function(steps, shift, terms, n, p) {
+    .Call(`_kautocov_cpp_blocking_radii`, steps, shift, terms, n, p)
+}
+
+cpp_bosq_radius <- function(choices, p) {
+    .Call(`_kautocov_cpp_bosq_radius`, choices, p)
+}
+
+cpp_bosq_probability <- function(choices, radius, delta) {
+    .Call(`_kautocov_cpp_bosq_probability`, choices, radius, delta)
+}
+
+cpp_batch_gram <- function(features, heads, tails, terms, breaks, context) {
+    .Call(`_kautocov_cpp_batch_gram`, features, heads, tails, terms, breaks, context)
+}
+
 cpp_symmetric_eigen <- function(matrix, count, context) {
     .Call(`_kautocov_cpp_symmetric_eigen`, matrix, count, context)
 }

@@ -115,6 +115,82 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_moment_bounds
+std::vector<double> cpp_moment_bounds(const Rcpp::List& steps, double shift, const Rcpp::NumericVector& terms, const Rcpp::List& design);
+RcppExport SEXP _kautocov_cpp_moment_bounds(SEXP stepsSEXP, SEXP shiftSEXP, SEXP termsSEXP, SEXP designSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type steps(stepsSEXP);
+    Rcpp::traits::input_parameter< double >::type shift(shiftSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type terms(termsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type design(designSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_moment_bounds(steps, shift, terms, design));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_count_couples
+std::vector<double> cpp_count_couples(const std::vector<double>& times, int reach);
+RcppExport SEXP _kautocov_cpp_count_couples(SEXP timesSEXP, SEXP reachSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type times(timesSEXP);
+    Rcpp::traits::input_parameter< int >::type reach(reachSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_count_couples(times, reach));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_blocking_radii
+Rcpp::NumericMatrix cpp_blocking_radii(const Rcpp::List& steps, double shift, const Rcpp::NumericVector& terms, double n, const Rcpp::NumericVector& p);
+RcppExport SEXP _kautocov_cpp_blocking_radii(SEXP stepsSEXP, SEXP shiftSEXP, SEXP termsSEXP, SEXP nSEXP, SEXP pSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type steps(stepsSEXP);
+    Rcpp::traits::input_parameter< double >::type shift(shiftSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type terms(termsSEXP);
+    Rcpp::traits::input_parameter< double >::type n(nSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type p(pSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_blocking_radii(steps, shift, terms, n, p));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_bosq_radius
+double cpp_bosq_radius(const Rcpp::List& choices, double p);
+RcppExport SEXP _kautocov_cpp_bosq_radius(SEXP choicesSEXP, SEXP pSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type choices(choicesSEXP);
+    Rcpp::traits::input_parameter< double >::type p(pSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_bosq_radius(choices, p));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_bosq_probability
+std::vector<double> cpp_bosq_probability(const Rcpp::List& choices, double radius, double delta);
+RcppExport SEXP _kautocov_cpp_bosq_probability(SEXP choicesSEXP, SEXP radiusSEXP, SEXP deltaSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type choices(choicesSEXP);
+    Rcpp::traits::input_parameter< double >::type radius(radiusSEXP);
+    Rcpp::traits::input_parameter< double >::type delta(deltaSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_bosq_probability(choices, radius, delta));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_batch_gram
+Rcpp::NumericMatrix cpp_batch_gram(const Rcpp::NumericMatrix& features, const Rcpp::IntegerVector& heads, const Rcpp::IntegerVector& tails, const Rcpp::List& terms, const Rcpp::IntegerVector& breaks, const Rcpp::List& context);
+RcppExport SEXP _kautocov_cpp_batch_gram(SEXP featuresSEXP, SEXP headsSEXP, SEXP tailsSEXP, SEXP termsSEXP, SEXP breaksSEXP, SEXP contextSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type features(featuresSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type heads(headsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type tails(tailsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type terms(termsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type breaks(breaksSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type context(contextSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_batch_gram(features, heads, tails, terms, breaks, context));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_symmetric_eigen
 Rcpp::List cpp_symmetric_eigen(const Rcpp::NumericMatrix& matrix, int count, const Rcpp::List& context);
 RcppExport SEXP _kautocov_cpp_symmetric_eigen(SEXP matrixSEXP, SEXP countSEXP, SEXP contextSEXP) {
@@ -249,6 +325,12 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kautocov_cpp_shortfall", (DL_FUNC) &_kautocov_cpp_shortfall, 3},
     {"_kautocov_cpp_features", (DL_FUNC) &_kautocov_cpp_features, 6},
     {"_kautocov_cpp_multiply", (DL_FUNC) &_kautocov_cpp_multiply, 4},
+    {"_kautocov_cpp_moment_bounds", (DL_FUNC) &_kautocov_cpp_moment_bounds, 4},
+    {"_kautocov_cpp_count_couples", (DL_FUNC) &_kautocov_cpp_count_couples, 2},
+    {"_kautocov_cpp_blocking_radii", (DL_FUNC) &_kautocov_cpp_blocking_radii, 5},
+    {"_kautocov_cpp_bosq_radius", (DL_FUNC) &_kautocov_cpp_bosq_radius, 2},
+    {"_kautocov_cpp_bosq_probability", (DL_FUNC) &_kautocov_cpp_bosq_probability, 3},
+    {"_kautocov_cpp_batch_gram", (DL_FUNC) &_kautocov_cpp_batch_gram, 6},
     {"_kautocov_cpp_symmetric_eigen", (DL_FUNC) &_kautocov_cpp_symmetric_eigen, 3},
     {"_kautocov_cpp_paths", (DL_FUNC) &_kautocov_cpp_paths, 0},
     {"_kautocov_cpp_moments", (DL_FUNC) &_kautocov_cpp_moments, 6},
