@@ -38,19 +38,10 @@ batch_grams <- function(input, basis, moments, center, target, batches) {
     }
   }
   rank <- basis_rank(basis)
-  short <- row_count(input) <= max(2e4, 128 * rank) && target != "mean" &&
-    identical(as.double(nrow(input$series$values)), row_count(input))
+  short <- row_count(input) <= max(2e4, 128 * rank) && target != "mean" && !is_stored(input)
   route <- if (short) grams_from_features else grams_from_moments
   grams <- route(input, basis, moments, center, target, batches)
-  for (i in seq_along(grams)) {
-    if (sum(grams[[i]]$counts) != moments[[i]]$n) {
-      fail(
-        "input", "The fit no longer holds all of its rows, which an error ",
-        "estimate from data needs."
-      )
-    }
-    check_overflow(grams[[i]]$gram)
-  }
+  for (own in grams) check_overflow(own$gram)
   grams
 }
 
