@@ -1,0 +1,169 @@
+#include "transition.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace kautocov {
+
+namespace {
+
+// The law at one state.
+class Law {
+ public:
+  explicit Law(const Transition& transition)
+      : transition_(transition),
+        center_(transition.real_columns.size()),
+        probabilities_(transition.classes.rows()),
+        anchors_(transition.pools.size()) {}
+
+  void move_to(const Table& table, Index row, const double* means) {
+    table_ = &table;
+    row_ = row;
+    means_ = means;
+    std::fill(anchors_.begin(), anchors_.end(), -1);
+    const Index angles = transition_.periods.size();
+    const Index numbers = center_.size() - angles;
+    for (Index j = 0; j < numbers; ++j) center_(j) = means[j];
+    for (Index j = numbers; j < center_.size(); ++j) {
+      center_(j) = std::atan2(means[j + angles], means[j]) *
+                   transition_.periods(j - numbers) / 6.283185307179586;
+    }
+    for (Index k = 0; k < probabilities_.size(); ++k) {
+      probabilities_(k) = std::max(means[center_.size() + angles + k], 1e-300);
+    }
+    probabilities_ /= probabilities_.sum();
+  }
+
+  const Vector& center() const { return center_; }
+  const Vector& probabilities() const { return probabilities_; }
+
+  // Writes the class at quantile `u` to a row of `out`, and returns it.
+  Index draw_class(double u, Matrix& out, Index row) const {
+    Index drawn = 0;
+    while (drawn + 1 < probabilities_.size() && u >= probabilities_(drawn)) {
+      u -= probabilities_(drawn++);
+    }
+    for (Index j = 0; j < transition_.classes.cols(); ++j) {
+      out(row, transition_.class_columns[j]) = transition_.classes(drawn, j);
+    }
+    return drawn;
+  }
+
+  const double* draw_shock(Index next_class, double u) {
+    if (center_.size() == 0) return nullptr;
+    const ShockPool& pool = transition_.pools[next_class];
+    Index& anchor = anchors_[next_class];
+    if (anchor < 0) anchor = nearest_anchor(pool);
+    const Index size = pool.shocks.rows() / pool.anchors.rows();
+    const auto place = static_cast<Index>(u * static_cast<double>(size));
+    return pool.shocks.row(anchor * size + std::min(place, size - 1)).data();
+  }
+
+ private:
+  Index nearest_anchor(const ShockPool& pool) {
+    if (pool.anchors.rows() == 1) return 0;
+    distances_.setZero(pool.anchors.rows());
+    for (Index j = 0; j < pool.anchors.cols(); ++j) {
+      const double place = pool.terms.empty() ? means_[j] * pool.scales(j)
+                                              : pool.terms[j].at(*table_, row_);
+      distances_.array() += (pool.anchors.col(j).array() - place).square();
+    }
+    const double* first = distances_.data();
+    return std::min_element(first, first + distances_.size()) - first;
+  }
+
+  const Transition& transition_;
+  const Table* table_ = nullptr;
+  Index row_ = 0;
+  const double* means_ = nullptr;
+  Vector center_;
+  Vector probabilities_;
+  Vector distances_;
+  std::vector<Index> anchors_;
+};
+
+}  // namespace
+
+Matrix next_rows(const Context& context, const Transition& transition,
+                 const Table& table, const std::vector<Index>& rows,
+                 Index size) {
+  const RowMatrix means = transition.mean.evaluate(context, table, rows);
+  Matrix result = Matrix::Ones(means.rows() * size, table.cols());
+  Law law(transition);
+  for (Index i = 0; i < means.rows(); ++i) {
+    law.move_to(table, rows[i], means.row(i).data());
+    for (Index k = 0; k < size; ++k) {
+      const auto rank = static_cast<double>(k) + 0.5;
+      const Index row = i * size + k;
+      // The golden ratio spreads each class over all the shocks.
+      const Index drawn =
+          law.draw_class(std::fmod(rank * 0.6180339887498949, 1), result, row);
+      const double* shock =
+          law.draw_shock(drawn, rank / static_cast<double>(size));
+      for (Index j = 0; j < law.center().size(); ++j) {
+        result(row, transition.real_columns[j]) = law.center()(j) + shock[j];
+      }
+    }
+  }
+  return result;
+}
+
+Paths simulate_paths(const Context& context, const Transition& transition,
+                     const Table& history,
+                     const std::vector<PathColumn>& columns,
+                     const Table& uniforms, const Table& class_uniforms,
+                     bool balanced) {
+  const Index count = uniforms.rows();
+  const Index steps = uniforms.cols();
+  const Index length = history.rows() + steps;
+  const auto reals = static_cast<Index>(columns.size());
+  Matrix values = Matrix::Ones(count * length, history.cols());
+  const Table table(values.data(), values.rows(), values.cols());
+  std::vector<Index> rows(count);
+  Matrix variances(count, reals);
+  for (Index i = 0; i < count; ++i) {
+    values.middleRows(i * length, history.rows()) = history;
+    rows[i] = i * length + history.rows() - 1;
+    for (Index j = 0; j < reals; ++j) variances(i, j) = columns[j].variance;
+  }
+
+  Paths paths{Matrix(count * steps, history.cols()),
+              Matrix::Zero(steps, transition.classes.rows())};
+  Matrix errors(count, reals);
+  Law law(transition);
+  for (Index step = 0; step < steps; ++step) {
+    const RowMatrix means =
+        transition.mean.evaluate(context.stage(step, steps), table, rows);
+    for (Index i = 0; i < count; ++i) {
+      law.move_to(table, rows[i], means.row(i).data());
+      const Index row = ++rows[i];
+      paths.probabilities.row(step) += law.probabilities();
+      const Index drawn = law.draw_class(class_uniforms(i, step), values, row);
+      const double* shock = law.draw_shock(drawn, uniforms(i, step));
+      for (Index j = 0; j < reals; ++j) {
+        values(row, transition.real_columns[j]) = law.center()(j);
+        errors(i, j) = shock[j] * std::sqrt(variances(i, j));
+      }
+    }
+    for (Index j = 0; j < reals; ++j) {
+      const PathColumn& column = columns[j];
+      const double shift = balanced ? errors.col(j).mean() : 0;
+      for (Index i = 0; i < count; ++i) {
+        double& value = values(rows[i], transition.real_columns[j]);
+        const double moved = std::clamp(value + errors(i, j) - shift,
+                                        column.lower, column.upper);
+        variances(i, j) = column.volatility.next(
+            variances(i, j), (moved - value) / column.deviation);
+        value = moved;
+      }
+    }
+  }
+  for (Index i = 0; i < count; ++i) {
+    paths.values.middleRows(i * steps, steps) =
+        values.middleRows(i * length + history.rows(), steps);
+  }
+  paths.probabilities /= static_cast<double>(count);
+  return paths;
+}
+
+}  // namespace kautocov
