@@ -1,0 +1,183 @@
+# The spread around the conditional mean, learned from held-out errors: a
+# variance that changes in time, and the ShockPool of src/core/transition.h.
+
+# The errors of the numbers and of the angles.
+real_errors <- function(layout, targets, errors) {
+  result <- errors[, seq_along(layout$reals), drop = FALSE]
+  if (length(layout$angles) > 0) {
+    angles <- length(layout$numbers) + seq_along(layout$angles)
+    turns <- real_means(layout, targets) - real_means(layout, targets - errors)
+    result[, angles] <- signed_angles(turns[, angles], rep(layout$periods, each = nrow(turns)))
+  }
+  result
+}
+
+# The long-run `deviation` of `errors`, and the `reaction` and the `memory` of their
+# variance. A Laplace likelihood keeps outliers from deciding.
+fit_volatility <- function(errors) {
+  deviation <- max(sqrt(mean(errors^2)), 1e-150)
+  errors <- errors / deviation
+  grid <- expand.grid(
+    reaction = c(0.03, 0.06, 0.1, 0.16, 0.25, 0.4, 0.6),
+    total = c(0, 0.7, 0.85, 0.93, 0.97, 0.995)
+  )
+  reaction <- c(0, grid$reaction)
+  memory <- c(0, pmax(0, grid$total - grid$reaction))
+  scores <- unlist(Map(function(reaction, memory) {
+    variances <- cpp_variances(errors, reaction, memory)[seq_along(errors)]
+    2 * length(errors) * log(mean(abs(errors) / sqrt(variances)) + 1e-300) +
+      sum(log(variances)) + 4 * (reaction > 0)
+  }, reaction, memory))
+  best <- which.min(scores)
+  c(deviation = deviation, reaction = reaction[best], memory = memory[best])
+}
+
+# The variance before each error and after the last, relative to the long run.
+relative_variances <- function(errors, volatility) {
+  cpp_variances(
+    errors / volatility[["deviation"]], volatility[["reaction"]], volatility[["memory"]]
+  )
+}
+
+# The ways to say that two states are near: by their conditional `means`, or by
+# their newest rows. Each has the `points` of the trial's pairs.
+state_spaces <- function(trial, layout, means, reach) {
+  terms <- standard_terms(layout$terms, trial$work$series$values, trial$rows)
+  spread <- apply(means, 2, stats::sd)
+  scales <- ifelse(spread > 0, 1 / spread, 0)
+  by_mean <- list(
+    terms = terms[0, , drop = FALSE], scales = scales,
+    points = means * rep(scales, each = nrow(means))
+  )
+  orders <- if (nrow(terms) > 0) which(seq_len(min(3, reach)) * nrow(terms) <= 12)
+  c(list(by_mean), lapply(orders, function(order) {
+    lagged <- lagged_terms(terms, seq_len(order))
+    points <- cpp_lag_terms(trial$work$series$values, trial$rows, lagged)
+    list(terms = lagged, scales = numeric(), points = points)
+  }))
+}
+
+# A pool for each class that can come next, or one if there are no classes.
+shock_pools <- function(errors, trial, layout, spaces) {
+  if (ncol(errors) == 0) {
+    return(list())
+  }
+  classes <- trial$targets[, class_places(layout), drop = FALSE]
+  mixed <- ncol(classes) > 0
+  groups <- lapply(seq_len(max(1, ncol(classes))), function(k) {
+    own <- if (mixed) which(classes[, k] == 1)
+    if (length(own) == 0) own <- seq_len(nrow(errors))
+    own[order(errors[own, 1])]
+  })
+  lapply(groups, function(own) {
+    own_spaces <- lapply(spaces, function(space) {
+      space$points <- space$points[own, , drop = FALSE]
+      space
+    })
+    own_errors <- errors[own, , drop = FALSE]
+    near <- choose_neighbourhood(own_errors, own_spaces, trial$rows[own], trial$work$lag)
+    new_pool(own_errors, near$space, near$size, !mixed, 2^17 / length(groups))
+  })
+}
+
+evenly <- function(count, most) as.integer(ceiling((seq_len(min(count, most)) - 0.5) * max(1, count / most)))
+
+# The `space` and the `size` of the neighbourhoods that best predict where an error
+# falls among the others, if they clearly beat all the errors together.
+choose_neighbourhood <- function(errors, spaces, times, lag) {
+  count <- nrow(errors)
+  global <- list(space = spaces[[1]], size = count)
+  if (count < 60 || ncol(errors) > 8 || ncol(spaces[[1]]$points) > 24) {
+    return(global)
+  }
+  levels <- c(0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97)
+  below <- do.call(cbind, lapply(seq_len(ncol(errors)), function(j) {
+    outer(errors[, j], stats::quantile(errors[, j], levels), "<=") *
+      rep(1 / sqrt(levels * (1 - levels)), each = count)
+  }))
+  sizes <- as.integer(count / 2^(0:7))
+  sizes <- sizes[sizes >= 20]
+  anchors <- order(times)[evenly(count, 800)]
+  gains <- do.call(cbind, lapply(spaces, function(space) {
+    losses <- cpp_neighbour_losses(
+      space$points, below, times, lag, anchors, sizes, engine_context()
+    )
+    losses[, 1] - losses[, -1, drop = FALSE]
+  }))
+  gain <- colMeans(gains)
+  clear <- gain > 2 * apply(gains, 2, stats::sd) / sqrt(length(anchors))
+  if (!any(clear)) {
+    return(global)
+  }
+  best <- arrayInd(which.max(gain * clear), c(length(sizes) - 1, length(spaces)))
+  list(space = spaces[[best[2]]], size = sizes[best[1] + 1])
+}
+
+# `errors` are sorted by their first column. Each anchor gets an even sample of its
+# neighbours' errors, blurred by about what so few of them leave unknown.
+new_pool <- function(errors, space, size, center, budget) {
+  count <- nrow(errors)
+  local <- size < count
+  draws <- if (local) 256 else 2048
+  anchors <- 1L
+  members <- matrix(seq_len(count))
+  if (local) {
+    most <- max(32, budget %/% (draws * ncol(errors)))
+    anchors <- order(space$points[, 1])[evenly(count, most)]
+    members <- matrix(cpp_neighbour_lists(space$points, anchors, size, engine_context()), size)
+  }
+  members <- members[ceiling((seq_len(draws) - 0.5) / draws * size), , drop = FALSE]
+  blur <- stats::qnorm(cpp_stratified(draws, ncol(errors), 0L))
+  blur[, 1] <- stats::qnorm(((seq_len(draws) - 0.5) * (sqrt(5) - 1) / 2) %% 1)
+  centred <- function(x) x - rep(colMeans(x), each = draws)
+  shocks <- vapply(seq_len(ncol(errors)), function(j) {
+    own <- matrix(errors[members, j], draws)
+    spread <- 1.25 * colMeans(abs(centred(own)))
+    own <- own + outer(blur[, j], spread * sqrt(3 / size))
+    if (center) centred(own) else own
+  }, numeric(length(members)))
+  list(
+    terms = space$terms, scales = space$scales, size = size, local = local,
+    anchors = space$points[anchors, , drop = FALSE],
+    shocks = shocks[order(col(members), shocks[, 1]), , drop = FALSE]
+  )
+}
+
+# What a tuned model needs in order to give distributions:
+#   variances   the mean squared held-out error of each real column
+#   pools       given the state alone
+# and at lag 1, for paths,
+#   volatility  a row for each real column: see fit_volatility()
+#   path.pools  of the errors divided by their changing spread, if it changes
+#   ranges      of the real columns on the working scale
+fit_shocks <- function(tuned, layout, reach) {
+  trial <- tuned$trial
+  errors <- real_errors(layout, trial$targets, tuned$errors)
+  spaces <- state_spaces(trial, layout, trial$targets - tuned$errors, reach)
+  shocks <- list(
+    variances = colMeans(errors^2), pools = shock_pools(errors, trial, layout, spaces)
+  )
+  if (trial$work$lag > 1) {
+    return(shocks)
+  }
+  shocks$ranges <- trial$work$series$ranges[1:2, layout$reals, drop = FALSE]
+  shocks$volatility <- t(vapply(
+    seq_len(ncol(errors)), function(j) fit_volatility(errors[, j]),
+    c(deviation = 0, reaction = 0, memory = 0)
+  ))
+  changing <- which(shocks$volatility[, "reaction"] > 0)
+  for (j in changing) {
+    variances <- relative_variances(errors[, j], shocks$volatility[j, ])
+    errors[, j] <- errors[, j] / sqrt(variances[seq_len(nrow(errors))])
+  }
+  if (length(changing) > 0) shocks$path.pools <- shock_pools(errors, trial, layout, spaces)
+  shocks
+}
+
+# A Transition of src/core/transition.h.
+engine_transition <- function(model, series, pools = model$shocks$pools) {
+  c(
+    model$layout[c("reals", "periods", "categories", "classes")],
+    list(mean = engine_regression(model$regression, series), pools = pools)
+  )
+}

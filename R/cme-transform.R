@@ -1,0 +1,117 @@
+# Transformations that make a column stationary. Each has a `power` (1, 0.5, or 0
+# for the logarithm), the `floor` that stands in for values outside its domain,
+# and the rates of three stages of a Differencer (src/core/smoothing.h), of which
+# 0 leaves the stage out: the `level`, the `slope`, and the `season` of `period`.
+
+no_transform <- function(period = 1, floor = 0) {
+  list(power = 1, level = 0, slope = 0, season = 0, period = period, floor = floor)
+}
+
+transform_stages <- function(transform) {
+  rates <- c(transform$level, transform$slope, transform$season)
+  cbind(c(1, 1, transform$period), rates)[rates > 0, , drop = FALSE]
+}
+
+is_differenced <- function(transform) {
+  transform$level + transform$slope + transform$season > 0
+}
+
+is_transformed <- function(transform) transform$power != 1 || is_differenced(transform)
+
+to_power <- function(values, transform) {
+  if (transform$power == 1) {
+    return(values)
+  }
+  if (transform$power == 0) {
+    log(replace(values, which(values <= 0), transform$floor))
+  } else {
+    sqrt(pmax(values, 0))
+  }
+}
+
+# With a `variance`, the mean of the result under Gaussian errors.
+from_power <- function(values, transform, variance = 0) {
+  if (transform$power == 1) {
+    return(values)
+  }
+  if (transform$power == 0) {
+    exp(pmin(values + variance / 2, 700))
+  } else {
+    pmax(values, 0)^2 + variance
+  }
+}
+
+format_transform <- function(transform) {
+  stage <- function(rate, whole, part) {
+    if (rate == 1) whole else if (rate > 0) paste0("less a moving ", part, " (rate ", rate, ")")
+  }
+  steps <- c(
+    c("logarithm", "square root")[match(transform$power, c(0, 0.5), 0)],
+    stage(transform$level, "differences", "level"),
+    stage(transform$slope, "differences again", "slope"),
+    stage(
+      transform$season, paste("differences at lag", transform$period),
+      paste("season of", transform$period)
+    )
+  )
+  if (length(steps) == 0) "none" else paste(steps, collapse = ", ")
+}
+
+# A series on the scale of the model, with
+#   series   the transformed values
+#   level    the values after the power, before differences
+#   base     the part of `level` at t + lag that the differences know at t
+#   streak   for each row, how many complete rows of its run end there
+#   left     for each row, how many rows of its run follow
+working_frame <- function(series, layout, transforms, lag = 1L) {
+  level <- series$values
+  if (length(layout$ignored) > 0) level[, layout$ignored] <- 1
+  values <- level
+  base <- array(0, dim(level))
+  for (j in which(vapply(transforms, is_transformed, NA))) {
+    level[, j] <- to_power(level[, j], transforms[[j]])
+    parts <- cpp_difference(
+      level[, j], series$runs, transform_stages(transforms[[j]]), lag, engine_context()
+    )
+    values[, j] <- parts[, 1]
+    base[, j] <- parts[, 2]
+  }
+  rows <- seq_len(nrow(values))
+  place <- sequence(series$runs)
+  broken <- rows - place
+  if (anyNA(values)) broken <- cummax(pmax(broken, rows * !stats::complete.cases(values)))
+  list(
+    series = bare_series(values, series$runs, series), level = level, base = base,
+    streak = rows - broken, left = rep(series$runs, series$runs) - place, lag = lag
+  )
+}
+
+# The rows that end `reach` complete ones and have a complete row a lag later.
+pair_rows <- function(work, reach) {
+  rows <- which(work$streak >= reach & work$left >= work$lag)
+  rows[work$streak[rows + work$lag] > 0]
+}
+
+# What is predicted from `rows`: see R/cme-columns.R.
+pair_targets <- function(work, layout, rows) {
+  later <- rows + work$lag
+  ahead <- work$level[later, , drop = FALSE] - work$base[rows, , drop = FALSE]
+  classes <- nrow(layout$classes)
+  cbind(
+    cpp_lag_terms(ahead, seq_along(rows), real_terms(layout)),
+    if (classes > 0) {
+      found <- class_numbers(layout, ahead)
+      indicators(replace(found, is.na(found), 0), classes)
+    },
+    if (!is.null(layout$embedding)) {
+      ends <- bare_series(ahead, length(rows), work$series)
+      feature_rows(new_input(ends, layout$embedding$kernel, 1L), layout$embedding$basis)
+    }
+  )
+}
+
+# The rows in a season, or 1 if the runs are too short to show one.
+usable_season <- function(series) {
+  season <- round(series$clock$season)
+  if (season > 1 && max(series$runs) >= 2 * season + 6) season else 1
+}

@@ -1,0 +1,285 @@
+#' Conditional mean embeddings
+#'
+#' Learns how the future of a series depends on its recent past, as a whole
+#' distribution. [forecast()] and [simulate()] continue the series, [predict()]
+#' gives conditional means, quantiles and probabilities, and [sum_rule()] moves a
+#' distribution forward.
+#'
+#' @details
+#' The conditional mean operator is
+#' \deqn{U = C_n(\mathrm{lag}) (C_n(0) + \gamma I)^{-1},}
+#' so that \eqn{\langle f, U \varphi(x) \rangle} estimates
+#' \eqn{E[f(X_{t+\mathrm{lag}}) \mid X_t = x]}. With \eqn{K} the Gram matrix of
+#' the first members of the \eqn{n} pairs, that is the ridge regression
+#' \deqn{k(x, X) (K + n \gamma I)^{-1} f(Y).}
+#' With `center = FALSE` and `transform = "none"` the fit is this operator, for
+#' one kernel and one ridge. Centring adds a constant that is not penalised.
+#'
+#' @section Tuning:
+#' What is given is used as given. The rest is judged by its squared error on eight
+#' blocks of time, each predicted by a fit that leaves out the block and a margin
+#' on both sides. A long series is tuned on stretches of about 4,000 rows in all,
+#' and then fitted to every pair.
+#'
+#' The default candidates are autoregressions of up to 26 delays, with or without
+#' the values of a season ago, and the same with a Gaussian kernel of up to 18
+#' delays added. The fit averages the good ones, and prefers short states and
+#' linear models unless others are clearly better. With a `kernel`, the candidates
+#' are that kernel alone, at several delays and automatic bandwidths.
+#'
+#' @section Trends and seasons:
+#' Under `transform = "auto"` each numeric column may be
+#' * replaced by its logarithm or square root;
+#' * differenced, once or twice, or measured from an exponentially weighted mean
+#'   of its past (a moving level or slope);
+#' * measured from such a mean of the same time in earlier seasons, if the series
+#'   has a frequency or a calendar index and covers over two seasons.
+#'
+#' Held-out errors on the original scale decide, `print()` tells the outcome, and
+#' all results are on the original scale. The kernel sees the transformed values.
+#' A `kernel` that is given rules out the logarithm and the root, which would
+#' change its units. Angles and the columns of a custom kernel stay as they are.
+#'
+#' @section Distributions:
+#' The weights of a conditional mean embedding can be negative, so they are not a
+#' distribution. The fit adds held-out errors to the conditional mean instead.
+#' Where that predicts better, it takes only the errors made from states near the
+#' current one, which allows skew, several modes and a spread that depends on the
+#' state. Forecasts also follow a GARCH(1, 1) variance, if the errors show one.
+#'
+#' Columns under [periodic_kernel()] are angles, with circular means. Categories
+#' get probabilities. There may be 500 columns and combinations of levels in all.
+#'
+#' @inheritParams kernel_autocov
+#' @param lag A whole number: how many rows ahead [predict()] and [sum_rule()]
+#'   look. Forecasts always advance one row at a time.
+#' @param ridge Numbers from 0 up: \eqn{\gamma}, or candidates for it. `NULL` tunes
+#'   it. A function is called with the number of points. `"schedule"` is
+#'   \eqn{n^{-1/5}}, which falls slowly enough for the sum rule to be consistent
+#'   (Example 31 of the paper) but smooths far more than forecasts should.
+#' @param center `TRUE` or `FALSE`: whether to centre the operators. Without
+#'   centring there is no averaging and no linear part.
+#' @param transform A string: `"auto"` or `"none"`.
+#' @param kernel A kernel (see [kernels]), a list of candidates, or `NULL`.
+#' @param delays Whole numbers: the rows in the state, or candidates for that.
+#'   `NULL` tunes it.
+#' @param rank A whole number: the most functions in a basis. `NULL` means 100 to
+#'   256, by the length of the series.
+#' @param tol A number between 0 and 1: the error of a basis to aim for, as in
+#'   [kernel_autocov()].
+#' @return A `kautocov_cme` object, with the methods in [kautocov-results]. Its
+#'   table lists the averaged models, and its plot shows the series with its fitted
+#'   values. It is a list with
+#'   \describe{
+#'   \item{`lag`, `n`}{the lag and the number of pairs;}
+#'   \item{`delays`}{the rows in the longest state;}
+#'   \item{`kernel`, `ridge`}{those of the model with the most weight;}
+#'   \item{`transform`}{for each column, in words;}
+#'   \item{`method`}{a short description.}
+#'   }
+#' @references Mollenhauer, Klus, Schütte and Koltai, Kernel autocovariance
+#'   operators of stationary processes: estimation and convergence, section 7.
+#'   \doi{10.48550/arXiv.2004.00891}
+#' @seealso [forecast.kautocov_cme()], [predict.kautocov_cme()], [sum_rule()]
+#' @examples
+#' fit <- kernel_cme(AirPassengers)
+#' fit
+#' plot(forecast(fit, h = 24))
+#' @export
+kernel_cme <- function(x, lag = 1, ridge = NULL, center = TRUE,
+                       transform = c("auto", "none"), kernel = NULL, delays = NULL,
+                       method = c("auto", "exact", "lowrank"), tol = NULL, rank = NULL, ...) {
+  check_no_dots(...)
+  name <- if (!missing(x)) deparse(substitute(x), nlines = 1)
+  lag <- check_count(lag, "lag")
+  transform <- check_choice(transform, "transform", c("auto", "none"))
+  plan <- cme_plan(kernel, delays, center, engine_settings(method, tol, rank))
+  input <- prepare_input(x, plan$kernels[[1]], min(plan$delays %||% 1))
+  check_reach(input, lag)
+  plan$ridge <- check_ridges(ridge, input$points)
+  plan$most <- if (input$points > 1e5) 1 else 4
+
+  sample <- tuning_sample(input, 4000 + 4 * (lag + max(plan$delays, 0)))
+  layout <- cme_layout(sample)
+  # Only an operator can be applied to any function of the future.
+  plan$single <- !plan$center || !is.null(layout$embedding)
+  transforms <- rep(list(no_transform()), ncol(input$series$values))
+  if (transform == "auto") transforms <- automatic_transforms(input, layout, plan)
+  tuned <- tune_step(sample$series, layout, transforms, plan)
+  step <- new_model(input, layout, tuned, plan)
+  model <- if (lag == 1) {
+    step
+  } else {
+    new_model(input, layout, tune_members(sample$series, layout, step$transforms, lag, plan), plan)
+  }
+  new_cme(input, model, if (lag > 1) step, plan, name)
+}
+
+# The user's choices. kernel_cme() adds the `ridge`, the `most` kernels in an
+# average, and whether to keep a `single` model.
+cme_plan <- function(kernel, delays, center, settings) {
+  center <- check_flag(center, "center")
+  listed <- is.list(kernel) && !is.object(kernel) && length(kernel) > 0
+  kernels <- if (listed) {
+    lapply(kernel, check_kernel)
+  } else if (!is.null(kernel) || !center) {
+    list(kernel)
+  }
+  if (!is.null(delays)) {
+    delays <- sort(unique(check_count(delays, "delays", max = 1000, single = FALSE)))
+  }
+  list(kernels = kernels, delays = delays, center = center, settings = settings)
+}
+
+check_ridges <- function(ridge, points) {
+  if (is.null(ridge)) {
+    return(NULL)
+  }
+  if (identical(ridge, "schedule")) ridge <- points^(-1 / 5)
+  if (is.function(ridge)) ridge <- ridge(points)
+  wanted <- "numbers from 0 up, a function or \"schedule\""
+  ridge <- check_numbers(ridge, "ridge", wanted, function(x) x >= 0, single = FALSE)
+  sort(unique(ridge), decreasing = TRUE)
+}
+
+# About `rows` rows, in stretches that are long enough to show a season. Gaps and
+# short runs do not count.
+tuning_sample <- function(input, rows) {
+  rows <- rows * min(25, row_count(input) / input$points)
+  season <- round(input$series$clock$season)
+  if (season > row_count(input) / 2) season <- 1
+  pieces <- min(4, max(1, rows %/% (12 * season)))
+  sample <- excerpt_input(input, max(rows, 4 * season), pieces)
+  new_input(sample$series, sample$kernel, 1L)
+}
+
+automatic_transforms <- function(input, layout, plan) {
+  leaves <- Filter(function(leaf) leaf$type %in% c("custom", "delta", "periodic"), kernel_leaves(input$kernel))
+  free <- setdiff(layout$numbers, unlist(lapply(leaves, leaf_columns, input$kernel, input$series)))
+  sample <- tuning_sample(input, max(1000, 10000 / max(1, length(free))))
+  choose_transforms(sample$series, free, input$series$ranges, is.null(plan$kernels[[1]]))
+}
+
+# The members at lag 1. Transformations are chosen with linear models of one column,
+# so they may only mimic what a kernel or the other columns do better.
+tune_step <- function(series, layout, transforms, plan) {
+  changed <- which(vapply(transforms, is_transformed, NA))
+  none <- lapply(transforms, function(transform) no_transform())
+  if (!is.null(plan$kernels) && length(changed) > 0) {
+    ranges <- working_frame(series, layout, transforms)$series$ranges[, changed, drop = FALSE]
+    if (any(ranges[1, ] >= ranges[2, ])) changed <- NULL
+  }
+  work <- if (length(changed) > 0) working_frame(series, layout, transforms)
+  if (is.null(work) || length(pair_rows(work, max(plan$delays, 1))) < 4) {
+    return(tune_members(series, layout, none, 1L, plan))
+  }
+  tuned <- tune_members(series, layout, transforms, 1L, plan)
+  if (is.null(tuned$members[[1]]$kernel) && length(layout$blocks) == 1) {
+    return(tuned)
+  }
+  plain <- tune_members(series, layout, none, 1L, plan)
+  rows <- intersect(tuned$trial$rows, plain$trial$rows)
+  score <- function(fit) {
+    sum(vapply(seq_along(layout$numbers), function(i) {
+      j <- layout$numbers[i]
+      errors <- fit$errors[match(rows, fit$trial$rows), i]
+      original_score(errors, fit$transforms[[j]], series, j, rows, 1L)
+    }, 0))
+  }
+  if (score(plain) < score(tuned)) plain else tuned
+}
+
+# All that is needed to predict at one lag.
+new_model <- function(input, layout, tuned, plan) {
+  model <- list(
+    lag = tuned$trial$work$lag, layout = layout, transforms = tuned$transforms,
+    members = tuned$members, reach = max(vapply(tuned$members, `[[`, 0, "reach"))
+  )
+  model$members <- final_bases(input, model, plan)
+  model$regression <- fit_regression(input, model)
+  model$table <- member_table(model$members, model$regression$n)
+  model$is.operator <- nrow(model$table) == 1 && !is.null(plan$kernels) &&
+    !any(vapply(model$transforms, is_transformed, NA))
+  if (is.null(layout$embedding)) model$shocks <- fit_shocks(tuned, layout, model$reach)
+  model
+}
+
+member_table <- function(members, pairs) {
+  table <- do.call(rbind, lapply(members, function(member) {
+    count <- nrow(member$terms)
+    parts <- c(if (count > 0) "linear", if (!is.null(member$kernel)) "kernel")
+    data.frame(
+      model = if (length(parts) == 0) "constant" else paste(parts, collapse = " + "),
+      lags = length(unique(member$terms[, "back"])), delays = member$delays %||% 0L,
+      width = member$width %||% NA_real_, rank = NROW(member$basis$pivots),
+      ridge = member$penalties / if (member$given) 1 else pairs,
+      weight = rowMeans(member$weights)
+    )
+  }))
+  table <- table[order(-table$weight), ]
+  rownames(table) <- NULL
+  table
+}
+
+# `step` is the model at lag 1, if `model` is not.
+new_cme <- function(input, model, step, plan, name) {
+  leader <- model$members[[which.max(vapply(model$members, function(member) {
+    max(rowMeans(member$weights))
+  }, 0))]]
+  transform <- vapply(model$transforms, format_transform, "")
+  names(transform) <- input$series$columns$names
+  if (!is_stored(input) && model$is.operator) {
+    input <- new_input(input$series, leader$kernel, leader$delays)
+  }
+  new_result(list(
+    lag = model$lag, n = model$regression$n, delays = as.integer(model$reach),
+    kernel = leader$kernel %||% linear_kernel(), ridge = model$table$ridge[1],
+    center = plan$center, transform = transform,
+    method = paste0("Kernel CME (", counted(model$reach, "delay"), ")"),
+    series = name, model = model, step = step, input = input, settings = plan$settings
+  ), "kautocov_cme")
+}
+
+step_model <- function(fit) fit[["step"]] %||% fit$model
+
+#' @export
+as.data.frame.kautocov_cme <- function(x, ...) x$model$table
+
+describe_transforms <- function(fit) {
+  changed <- which(fit$transform != "none")
+  if (length(fit$transform) == 1 || length(changed) == 0) {
+    return(c(Transform = fit$transform[[1]]))
+  }
+  titles <- column_titles(fit$input$series$columns)
+  shown <- utils::head(changed, 6)
+  c(
+    stats::setNames(paste0(titles[shown], ": ", fit$transform[shown]), rep("Transform", length(shown))),
+    Transform = if (length(changed) > 6) paste(length(changed) - 6, "more: see $transform")
+  )
+}
+
+describe_shocks <- function(shocks) {
+  pools <- shocks$path.pools %||% shocks$pools
+  if (length(pools) == 0) {
+    return(NULL)
+  }
+  c(Spread = paste0(
+    "held-out errors",
+    if (any(vapply(pools, `[[`, NA, "local"))) " from nearby states",
+    if (!is.null(shocks$path.pools)) ", with a changing variance"
+  ))
+}
+
+#' @export
+describe.kautocov_cme <- function(x) {
+  data <- describe_input(x$input)
+  data[["Kernel"]] <- format(x$kernel)
+  list(
+    title = paste0("Conditional mean embedding at lag ", x$lag, if (!x$center) ", uncentred"),
+    lines = c(
+      data, describe_transforms(x),
+      State = paste0(counted(x$delays, "delay"), ", ", counted(x$n, "pair")),
+      describe_shocks(step_model(x)$shocks)
+    )
+  )
+}
