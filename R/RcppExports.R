@@ -57,6 +57,54 @@ cpp_batch_gram <- function(features, heads, tails, terms, breaks, context) {
     .Call(`_kautocov_cpp_batch_gram`, features, heads, tails, terms, breaks, context)
 }
 
+cpp_lag_terms <- function(values, rows, terms) {
+    .Call(`_kautocov_cpp_lag_terms`, values, rows, terms)
+}
+
+cpp_regression <- function(regression, values, rows, context) {
+    .Call(`_kautocov_cpp_regression`, regression, values, rows, context)
+}
+
+cpp_normal_equations <- function(system, context) {
+    .Call(`_kautocov_cpp_normal_equations`, system, context)
+}
+
+cpp_held_out <- function(features, targets, penalties, folds, center, stop_early, context) {
+    .Call(`_kautocov_cpp_held_out`, features, targets, penalties, folds, center, stop_early, context)
+}
+
+cpp_difference <- function(values, runs, stages, lag, context) {
+    .Call(`_kautocov_cpp_difference`, values, runs, stages, lag, context)
+}
+
+cpp_undifference <- function(history, stages, remainders, steps) {
+    .Call(`_kautocov_cpp_undifference`, history, stages, remainders, steps)
+}
+
+cpp_variances <- function(errors, reaction, memory) {
+    .Call(`_kautocov_cpp_variances`, errors, reaction, memory)
+}
+
+cpp_neighbour_losses <- function(points, values, times, gap, anchors, sizes, context) {
+    .Call(`_kautocov_cpp_neighbour_losses`, points, values, times, gap, anchors, sizes, context)
+}
+
+cpp_neighbour_lists <- function(points, anchors, size, context) {
+    .Call(`_kautocov_cpp_neighbour_lists`, points, anchors, size, context)
+}
+
+cpp_stratified <- function(rows, columns, stream) {
+    .Call(`_kautocov_cpp_stratified`, rows, columns, stream)
+}
+
+cpp_next_rows <- function(transition, values, rows, size, context) {
+    .Call(`_kautocov_cpp_next_rows`, transition, values, rows, size, context)
+}
+
+cpp_paths_ahead <- function(transition, history, columns, uniforms, class_uniforms, balanced, context) {
+    .Call(`_kautocov_cpp_paths_ahead`, transition, history, columns, uniforms, class_uniforms, balanced, context)
+}
+
 cpp_symmetric_eigen <- function(matrix, count, context) {
     .Call(`_kautocov_cpp_symmetric_eigen`, matrix, count, context)
 }

@@ -191,6 +191,168 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_lag_terms
+Rcpp::NumericMatrix cpp_lag_terms(const Rcpp::NumericMatrix& values, const Rcpp::IntegerVector& rows, const Rcpp::NumericMatrix& terms);
+RcppExport SEXP _kautocov_cpp_lag_terms(SEXP valuesSEXP, SEXP rowsSEXP, SEXP termsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type terms(termsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_lag_terms(values, rows, terms));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_regression
+Rcpp::NumericMatrix cpp_regression(const Rcpp::List& regression, const Rcpp::NumericMatrix& values, const Rcpp::IntegerVector& rows, const Rcpp::List& context);
+RcppExport SEXP _kautocov_cpp_regression(SEXP regressionSEXP, SEXP valuesSEXP, SEXP rowsSEXP, SEXP contextSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type regression(regressionSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type context(contextSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_regression(regression, values, rows, context));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_normal_equations
+Rcpp::NumericMatrix cpp_normal_equations(const Rcpp::NumericMatrix& system, const Rcpp::List& context);
+RcppExport SEXP _kautocov_cpp_normal_equations(SEXP systemSEXP, SEXP contextSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type system(systemSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type context(contextSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_normal_equations(system, context));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_held_out
+Rcpp::List cpp_held_out(const Rcpp::NumericMatrix& features, const Rcpp::NumericMatrix& targets, const Rcpp::NumericMatrix& penalties, const Rcpp::IntegerMatrix& folds, bool center, bool stop_early, const Rcpp::List& context);
+RcppExport SEXP _kautocov_cpp_held_out(SEXP featuresSEXP, SEXP targetsSEXP, SEXP penaltiesSEXP, SEXP foldsSEXP, SEXP centerSEXP, SEXP stop_earlySEXP, SEXP contextSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type features(featuresSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type targets(targetsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type penalties(penaltiesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerMatrix& >::type folds(foldsSEXP);
+    Rcpp::traits::input_parameter< bool >::type center(centerSEXP);
+    Rcpp::traits::input_parameter< bool >::type stop_early(stop_earlySEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type context(contextSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_held_out(features, targets, penalties, folds, center, stop_early, context));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_difference
+Rcpp::NumericMatrix cpp_difference(const Rcpp::NumericVector& values, const Rcpp::IntegerVector& runs, const Rcpp::NumericMatrix& stages, int lag, const Rcpp::List& context);
+RcppExport SEXP _kautocov_cpp_difference(SEXP valuesSEXP, SEXP runsSEXP, SEXP stagesSEXP, SEXP lagSEXP, SEXP contextSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type runs(runsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type stages(stagesSEXP);
+    Rcpp::traits::input_parameter< int >::type lag(lagSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type context(contextSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_difference(values, runs, stages, lag, context));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_undifference
+Rcpp::NumericVector cpp_undifference(const Rcpp::NumericVector& history, const Rcpp::NumericMatrix& stages, const Rcpp::NumericVector& remainders, int steps);
+RcppExport SEXP _kautocov_cpp_undifference(SEXP historySEXP, SEXP stagesSEXP, SEXP remaindersSEXP, SEXP stepsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type history(historySEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type stages(stagesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type remainders(remaindersSEXP);
+    Rcpp::traits::input_parameter< int >::type steps(stepsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_undifference(history, stages, remainders, steps));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_variances
+std::vector<double> cpp_variances(const Rcpp::NumericVector& errors, double reaction, double memory);
+RcppExport SEXP _kautocov_cpp_variances(SEXP errorsSEXP, SEXP reactionSEXP, SEXP memorySEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type errors(errorsSEXP);
+    Rcpp::traits::input_parameter< double >::type reaction(reactionSEXP);
+    Rcpp::traits::input_parameter< double >::type memory(memorySEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_variances(errors, reaction, memory));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_neighbour_losses
+Rcpp::NumericMatrix cpp_neighbour_losses(const Rcpp::NumericMatrix& points, const Rcpp::NumericMatrix& values, const Rcpp::IntegerVector& times, int gap, const Rcpp::IntegerVector& anchors, const Rcpp::IntegerVector& sizes, const Rcpp::List& context);
+RcppExport SEXP _kautocov_cpp_neighbour_losses(SEXP pointsSEXP, SEXP valuesSEXP, SEXP timesSEXP, SEXP gapSEXP, SEXP anchorsSEXP, SEXP sizesSEXP, SEXP contextSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type points(pointsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type times(timesSEXP);
+    Rcpp::traits::input_parameter< int >::type gap(gapSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type anchors(anchorsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type sizes(sizesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type context(contextSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_neighbour_losses(points, values, times, gap, anchors, sizes, context));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_neighbour_lists
+std::vector<int> cpp_neighbour_lists(const Rcpp::NumericMatrix& points, const Rcpp::IntegerVector& anchors, int size, const Rcpp::List& context);
+RcppExport SEXP _kautocov_cpp_neighbour_lists(SEXP pointsSEXP, SEXP anchorsSEXP, SEXP sizeSEXP, SEXP contextSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type points(pointsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type anchors(anchorsSEXP);
+    Rcpp::traits::input_parameter< int >::type size(sizeSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type context(contextSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_neighbour_lists(points, anchors, size, context));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_stratified
+Rcpp::NumericMatrix cpp_stratified(int rows, int columns, int stream);
+RcppExport SEXP _kautocov_cpp_stratified(SEXP rowsSEXP, SEXP columnsSEXP, SEXP streamSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< int >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< int >::type columns(columnsSEXP);
+    Rcpp::traits::input_parameter< int >::type stream(streamSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_stratified(rows, columns, stream));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_next_rows
+Rcpp::NumericMatrix cpp_next_rows(const Rcpp::List& transition, const Rcpp::NumericMatrix& values, const Rcpp::IntegerVector& rows, int size, const Rcpp::List& context);
+RcppExport SEXP _kautocov_cpp_next_rows(SEXP transitionSEXP, SEXP valuesSEXP, SEXP rowsSEXP, SEXP sizeSEXP, SEXP contextSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type transition(transitionSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< int >::type size(sizeSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type context(contextSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_next_rows(transition, values, rows, size, context));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_paths_ahead
+Rcpp::List cpp_paths_ahead(const Rcpp::List& transition, const Rcpp::NumericMatrix& history, const Rcpp::NumericMatrix& columns, const Rcpp::NumericMatrix& uniforms, const Rcpp::NumericMatrix& class_uniforms, bool balanced, const Rcpp::List& context);
+RcppExport SEXP _kautocov_cpp_paths_ahead(SEXP transitionSEXP, SEXP historySEXP, SEXP columnsSEXP, SEXP uniformsSEXP, SEXP class_uniformsSEXP, SEXP balancedSEXP, SEXP contextSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type transition(transitionSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type history(historySEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type columns(columnsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type uniforms(uniformsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type class_uniforms(class_uniformsSEXP);
+    Rcpp::traits::input_parameter< bool >::type balanced(balancedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type context(contextSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_paths_ahead(transition, history, columns, uniforms, class_uniforms, balanced, context));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_symmetric_eigen
 Rcpp::List cpp_symmetric_eigen(const Rcpp::NumericMatrix& matrix, int count, const Rcpp::List& context);
 RcppExport SEXP _kautocov_cpp_symmetric_eigen(SEXP matrixSEXP, SEXP countSEXP, SEXP contextSEXP) {
@@ -331,6 +493,18 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kautocov_cpp_bosq_radius", (DL_FUNC) &_kautocov_cpp_bosq_radius, 2},
     {"_kautocov_cpp_bosq_probability", (DL_FUNC) &_kautocov_cpp_bosq_probability, 3},
     {"_kautocov_cpp_batch_gram", (DL_FUNC) &_kautocov_cpp_batch_gram, 6},
+    {"_kautocov_cpp_lag_terms", (DL_FUNC) &_kautocov_cpp_lag_terms, 3},
+    {"_kautocov_cpp_regression", (DL_FUNC) &_kautocov_cpp_regression, 4},
+    {"_kautocov_cpp_normal_equations", (DL_FUNC) &_kautocov_cpp_normal_equations, 2},
+    {"_kautocov_cpp_held_out", (DL_FUNC) &_kautocov_cpp_held_out, 7},
+    {"_kautocov_cpp_difference", (DL_FUNC) &_kautocov_cpp_difference, 5},
+    {"_kautocov_cpp_undifference", (DL_FUNC) &_kautocov_cpp_undifference, 4},
+    {"_kautocov_cpp_variances", (DL_FUNC) &_kautocov_cpp_variances, 3},
+    {"_kautocov_cpp_neighbour_losses", (DL_FUNC) &_kautocov_cpp_neighbour_losses, 7},
+    {"_kautocov_cpp_neighbour_lists", (DL_FUNC) &_kautocov_cpp_neighbour_lists, 4},
+    {"_kautocov_cpp_stratified", (DL_FUNC) &_kautocov_cpp_stratified, 3},
+    {"_kautocov_cpp_next_rows", (DL_FUNC) &_kautocov_cpp_next_rows, 5},
+    {"_kautocov_cpp_paths_ahead", (DL_FUNC) &_kautocov_cpp_paths_ahead, 7},
     {"_kautocov_cpp_symmetric_eigen", (DL_FUNC) &_kautocov_cpp_symmetric_eigen, 3},
     {"_kautocov_cpp_paths", (DL_FUNC) &_kautocov_cpp_paths, 0},
     {"_kautocov_cpp_moments", (DL_FUNC) &_kautocov_cpp_moments, 6},
