@@ -17,6 +17,29 @@
 #' estimated from a few of its diagonals and added back. The result is
 #' usually far closer to the exact one than the certified error says.
 #'
+#' @section The band:
+#' The band is simultaneous: under the null hypothesis, the chance that *any* lag
+#' rises above it is `1 - level`. A lag is above the band when its `p.adjusted` is
+#' at most that. Delay vectors overlap, so lags below `delays` are not tested.
+#'
+#' Each lag is judged by its score
+#' \deqn{Q_h = \frac{(n - 1) \Vert C_n(h)\Vert^2}{tr(C_{head})\, tr(C_{tail})}.}
+#' Up to about 1,000 pairs, the band for `null = "iid"` comes from the largest score
+#' in random permutations of the observations, which keep the gaps and the runs in
+#' place. It is then exact for any distribution. Longer series use the limit law
+#' \eqn{\sum_{ij} \lambda_i \lambda_j Z_{ij}^2}, with \eqn{\lambda} the eigenvalues of
+#' \eqn{C(0) / tr(C(0))} and \eqn{Z} standard normal. With `delays` they permute an
+#' excerpt instead. Sparse counts, and heavy tails under an unbounded kernel, reach
+#' that law slowly. They are permuted up to 20,000 points, or 200,000 in severe
+#' cases, and beyond that get a band that errs on the wide side.
+#'
+#' `null = "linear_gaussian"` draws the band from surrogates with the spectrum of the
+#' data and random phases. A lag above it shows that the series is nonlinear *or* not
+#' Gaussian. For nonlinearity alone, give a fitted linear model to
+#' [kernel_serial_test()].
+#'
+#' Resampling draws random numbers, so call [set.seed()] for the same band twice.
+#'
 #' @inheritParams kernel_autocov
 #' @param x A series: see [kautocov-series]. For `plot()`, the result.
 #' @param lag.max A whole number: the largest lag, in observations. `NULL` gives
@@ -26,6 +49,10 @@
 #' @param unbiased `TRUE` or `FALSE`: whether to use U-statistics for the three
 #'   squared norms. `hsic` then has mean zero for independent data and can be
 #'   negative, and `acf` takes its sign. Lags with under four pairs are `NA`.
+#' @param null A string, the null hypothesis: `"iid"` for independent observations
+#'   with one distribution, or `"linear_gaussian"` for a stationary Gaussian process.
+#' @param replicates A whole number from 19 to 100,000: how many times to resample,
+#'   where that is done. `NULL` gives 499, or more for a `level` above 0.99.
 #' @return A `kautocov_acf` object, with the methods in [kautocov-results].
 #'   `plot(fit, linear = TRUE)` adds the ordinary autocorrelations of the numeric
 #'   columns. It is a list with, for each lag from 0,
@@ -33,10 +60,13 @@
 #'   \item{`lag`, `time`}{the lag in observations, and in the series' unit;}
 #'   \item{`acf`, `hsic`}{as above, or `NA` if the lag has no pair;}
 #'   \item{`n`}{the number of pairs;}
+#'   \item{`band`, `p.value`, `p.adjusted`}{with `band = TRUE`: the band on the scale
+#'     of `acf`, and p-values for the lag alone and allowing for all the lags;}
 #'   \item{`approx.error`, `acf.error`}{bounds on the distance from the exact
 #'     operator and from the exact `acf` with `unbiased = FALSE`;}
 #'   }
 #'   and the `kernel` and the `rank` of the basis, which is `NA` without one.
+#' @seealso [kernel_serial_test()] for one p-value over all lags, and [kernel_ccf()].
 #' @examples
 #' # Returns are uncorrelated but not independent
 #' returns <- diff(log(EuStockMarkets[, "DAX"]))
@@ -47,10 +77,13 @@
 kernel_acf <- function(x, lag.max = NULL, band = TRUE, level = 0.95,
                        unbiased = FALSE, kernel = NULL, delays = 1,
                        method = c("auto", "exact", "lowrank"), tol = NULL,
-                       rank = NULL, ...) {
+                       rank = NULL, null = c("iid", "linear_gaussian"),
+                       replicates = NULL, ...) {
   check_no_dots(...)
-  check_flag(band, "band")
-  check_fraction(level, "level")
+  band <- check_flag(band, "band")
+  level <- check_fraction(level, "level")
+  null <- check_null(null)
+  replicates <- band_replicates(replicates, level)
   unbiased <- check_flag(unbiased, "unbiased")
   settings <- engine_settings(method, tol, rank)
   input <- prepare_input(x, kernel, delays)
@@ -58,6 +91,12 @@ kernel_acf <- function(x, lag.max = NULL, band = TRUE, level = 0.95,
   norms <- lagged_norms(list(input), lags, settings, unbiased)
   new_result(c(
     correlation_fields(norms, lags, input$series$clock),
+    if (band) {
+      tested <- lags >= input$delays
+      band_fields(norms, lags, tested, level, unbiased, function(lags, norms) {
+        serial_verdict(input, lags, norms, settings, null, level, replicates)
+      })
+    },
     list(unbiased = unbiased, kernel = input$kernel, input = input)
   ), "kautocov_acf")
 }
@@ -89,8 +128,11 @@ correlation_fields <- function(norms, lags, clock) {
 }
 
 #' @export
-as.data.frame.kautocov_acf <- function(x, ...) {
-  list2DF(unclass(x)[c("lag", "time", "acf", "hsic", "n")])
+as.data.frame.kautocov_acf <- function(x, ...) correlation_table(x)
+
+correlation_table <- function(x) {
+  columns <- c("lag", "time", "acf", "hsic", "n", "band", "p.value", "p.adjusted")
+  list2DF(unclass(x)[intersect(columns, names(x))])
 }
 
 #' @export
@@ -99,7 +141,8 @@ describe.kautocov_acf <- function(x) {
     title = paste0("Kernel autocorrelation", if (x$unbiased) ", unbiased"),
     lines = c(
       describe_input(x$input),
-      describe_method(x$rank, list(operator = x$approx.error, acf = x$acf.error))
+      describe_method(x$rank, list(operator = x$approx.error, acf = x$acf.error)),
+      describe_band(x)
     )
   )
 }
@@ -110,32 +153,38 @@ plot_panels.kautocov_acf <- function(x, linear = FALSE, ...) {
   clock <- x$input$series$clock
   # Lag 0 is always 1, and would flatten the rest.
   shown <- x$lag > 0 | length(x$lag) == 1
-  spikes <- function(values, title, ylab, colours, labels = NULL) {
-    values <- as.matrix(values)[shown, , drop = FALSE]
-    columns <- seq_len(ncol(values))
-    nudge <- 0.6 * clock$step * (columns - mean(columns)) / length(columns)
-    layers <- lapply(columns, function(j) {
-      layer(
-        "segments", x$time[shown] + nudge[j], 0, values[, j],
-        colour = colours[j], size = 2, label = labels[j]
-      )
-    })
-    panel(
-      c(list(zero_line()), layers), title, with_unit("Lag", clock), ylab,
-      xlim = 0, xticks = lag_ticks(x$lag, clock)
-    )
-  }
-  panels <- list(spikes(x$acf, "Kernel ACF", "Autocorrelation", line_colours(1)))
+  panels <- list(spike_panel(
+    x$lag[shown], x$acf[shown], clock, "Kernel ACF", "Autocorrelation",
+    band_layer(x, clock)
+  ))
   if (check_flag(linear, "linear")) {
-    values <- linear_acf(x$input$series, x$lag)
-    panels[[2]] <- spikes(
-      values, "Linear ACF", "Autocorrelation", line_colours(7)[-1],
-      if (ncol(values) > 1) colnames(values)
+    values <- linear_acf(x$input$series, x$lag)[shown, , drop = FALSE]
+    panels[[2]] <- spike_panel(
+      x$lag[shown], values, clock, "Linear ACF", "Autocorrelation",
+      colours = line_colours(7)[-1]
     )
-    limits <- range(0, values[shown, ], x$acf[shown], na.rm = TRUE)
+    limits <- range(0, values, x$acf[shown], x$band, na.rm = TRUE)
     panels[[1]]$ylim <- panels[[2]]$ylim <- limits
   }
   panels
+}
+
+# A spike for each lag and each column of `values`, whose names are the legend.
+spike_panel <- function(lags, values, clock, title, ylab, band = NULL,
+                        colours = line_colours(6)) {
+  values <- as.matrix(values)
+  columns <- seq_len(ncol(values))
+  nudge <- 0.6 * (columns - mean(columns)) / length(columns)
+  layers <- lapply(columns, function(j) {
+    layer(
+      "segments", (lags + nudge[j]) * clock$step, 0, values[, j],
+      colour = colours[j], size = 2, label = if (ncol(values) > 1) colnames(values)[j]
+    )
+  })
+  panel(
+    c(list(zero_line()), layers, list(band)), title, with_unit("Lag", clock), ylab,
+    xlim = 0, xticks = lag_ticks(c(0, lags), clock)
+  )
 }
 
 # The correlation of the pairs by lag, for up to six numeric columns.

@@ -15,6 +15,8 @@ kernel_acf(
   method = c("auto", "exact", "lowrank"),
   tol = NULL,
   rank = NULL,
+  null = c("iid", "linear_gaussian"),
+  replicates = NULL,
   ...
 )
 }
@@ -48,6 +50,12 @@ share of the variance of the features. \code{NULL} aims for 2e-4 and, unless
 \item{rank}{A whole number: the most functions in the basis. \code{NULL} means 256
 (512 for an ACF of up to three columns), or 1,024 if \code{tol} is given.}
 
+\item{null}{A string, the null hypothesis: \code{"iid"} for independent observations
+with one distribution, or \code{"linear_gaussian"} for a stationary Gaussian process.}
+
+\item{replicates}{A whole number from 19 to 100,000: how many times to resample,
+where that is done. \code{NULL} gives 499, or more for a \code{level} above 0.99.}
+
 \item{...}{Must be empty.}
 }
 \value{
@@ -58,6 +66,8 @@ columns. It is a list with, for each lag from 0,
 \item{\code{lag}, \code{time}}{the lag in observations, and in the series' unit;}
 \item{\code{acf}, \code{hsic}}{as above, or \code{NA} if the lag has no pair;}
 \item{\code{n}}{the number of pairs;}
+\item{\code{band}, \code{p.value}, \code{p.adjusted}}{with \code{band = TRUE}: the band on the scale
+of \code{acf}, and p-values for the lag alone and allowing for all the lags;}
 \item{\code{approx.error}, \code{acf.error}}{bounds on the distance from the exact
 operator and from the exact \code{acf} with \code{unbiased = FALSE};}
 }
@@ -81,10 +91,38 @@ On the low-rank route, the part of the Gram matrix that the basis misses is
 estimated from a few of its diagonals and added back. The result is
 usually far closer to the exact one than the certified error says.
 }
+\section{The band}{
+
+The band is simultaneous: under the null hypothesis, the chance that \emph{any} lag
+rises above it is \code{1 - level}. A lag is above the band when its \code{p.adjusted} is
+at most that. Delay vectors overlap, so lags below \code{delays} are not tested.
+
+Each lag is judged by its score
+\deqn{Q_h = \frac{(n - 1) \Vert C_n(h)\Vert^2}{tr(C_{head})\, tr(C_{tail})}.}
+Up to about 1,000 pairs, the band for \code{null = "iid"} comes from the largest score
+in random permutations of the observations, which keep the gaps and the runs in
+place. It is then exact for any distribution. Longer series use the limit law
+\eqn{\sum_{ij} \lambda_i \lambda_j Z_{ij}^2}, with \eqn{\lambda} the eigenvalues of
+\eqn{C(0) / tr(C(0))} and \eqn{Z} standard normal. With \code{delays} they permute an
+excerpt instead. Sparse counts, and heavy tails under an unbounded kernel, reach
+that law slowly. They are permuted up to 20,000 points, or 200,000 in severe
+cases, and beyond that get a band that errs on the wide side.
+
+\code{null = "linear_gaussian"} draws the band from surrogates with the spectrum of the
+data and random phases. A lag above it shows that the series is nonlinear \emph{or} not
+Gaussian. For nonlinearity alone, give a fitted linear model to
+\code{\link[=kernel_serial_test]{kernel_serial_test()}}.
+
+Resampling draws random numbers, so call \code{\link[=set.seed]{set.seed()}} for the same band twice.
+}
+
 \examples{
 # Returns are uncorrelated but not independent
 returns <- diff(log(EuStockMarkets[, "DAX"]))
 fit <- kernel_acf(returns)
 fit
 plot(fit, linear = TRUE)
+}
+\seealso{
+\code{\link[=kernel_serial_test]{kernel_serial_test()}} for one p-value over all lags, and \code{\link[=kernel_ccf]{kernel_ccf()}}.
 }

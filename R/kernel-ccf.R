@@ -1,0 +1,173 @@
+#' Kernel cross-correlation function
+#'
+#' Measures, lag by lag, how much two series depend on each other in any way, with
+#' a band that allows for the memory of each.
+#'
+#' @details
+#' As in [stats::ccf()], lag \eqn{h} pairs \eqn{X_{t+h}} with \eqn{Y_t}, so a peak
+#' at a negative lag means that `x` leads `y`. With \eqn{C_{xy}(h)} the centred
+#' cross-covariance operator of those pairs, `hsic` is its squared Hilbert-Schmidt
+#' norm, and `acf` is
+#' \deqn{\frac{\Vert C_{xy}(h)\Vert}{\sqrt{\Vert C_{xx}\Vert \Vert C_{yy}\Vert}}.}
+#'
+#' Series that both have times, such as `ts` objects, are cut to the times that
+#' they share. Otherwise they must have equal lengths. Runs are paired in order.
+#'
+#' @section The band:
+#' The null hypothesis is that the two series are stationary and independent of each
+#' other. Two persistent series look related by chance far more often than two
+#' white noises, so single observations cannot be shuffled. Instead `x` is cut at a
+#' random place into eight blocks, which are shuffled. The cuts lose a little
+#' memory, so the replicates are scaled up to the mean that circular shifts of `x`
+#' give. With eight or more runs, none holding over a quarter of the rows, whole
+#' runs are exchanged.
+#'
+#' Beyond 3,000 rows an excerpt is resampled, and the result is scaled up by any
+#' further memory that the periodograms of up to 262,144 rows show.
+#'
+#' A trend or a season that both series have is part of their memory. It raises the
+#' band, so remove it first to see what else they share.
+#'
+#' @inheritParams kernel_acf
+#' @param x,y Series: see [kautocov-series].
+#' @param lag.max A whole number: the largest lag in either direction, in
+#'   observations. `NULL` gives the default of [stats::ccf()].
+#' @param kernel A kernel for both series (see [kernels]), a list of one for each,
+#'   or `NULL` for the defaults.
+#' @param delays One whole number, or one for each series: the points in a delay
+#'   vector.
+#' @return A `kautocov_ccf` object, with the methods in [kautocov-results] and the
+#'   fields of [kernel_acf()] for the lags from `-lag.max` to `lag.max`. `kernel`,
+#'   `rank` and `input` have an element for `x` and one for `y`.
+#' @examples
+#' # y follows the size of x two steps later, which ccf() cannot see
+#' set.seed(1)
+#' x <- arima.sim(list(ar = 0.6), 300)
+#' y <- stats::lag(abs(x), -2) + rnorm(300, sd = 0.5)
+#' fit <- kernel_ccf(x, y, lag.max = 8)
+#' fit
+#' plot(fit)
+#' @export
+kernel_ccf <- function(x, y, lag.max = NULL, band = TRUE, level = 0.95,
+                       unbiased = FALSE, kernel = NULL, delays = 1,
+                       method = c("auto", "exact", "lowrank"), tol = NULL,
+                       rank = NULL, replicates = NULL, ...) {
+  check_no_dots(...)
+  band <- check_flag(band, "band")
+  level <- check_fraction(level, "level")
+  unbiased <- check_flag(unbiased, "unbiased")
+  replicates <- band_replicates(replicates, level)
+  settings <- engine_settings(method, tol, rank)
+  pair <- stats::setNames(prepare_pair(x, y, kernel, delays), c("x", "y"))
+  lag.max <- cross_lag_max(lag.max, pair)
+  lags <- -lag.max:lag.max
+  inputs <- list(pair$y, pair$x)
+  norms <- lagged_norms(inputs, lags, settings, unbiased)
+  if (all(norms$n == 0)) {
+    fail("input", "`x` and `y` are never both observed within `lag.max` of each other.")
+  }
+  fields <- correlation_fields(norms, lags, pair$x$series$clock)
+  fields$rank <- stats::setNames(rev(rep_len(fields$rank, 2)), names(pair))
+  new_result(c(
+    fields,
+    if (band) {
+      band_fields(norms, lags, TRUE, level, unbiased, function(lags, norms) {
+        cross_verdict(inputs, lags, norms, settings, level, replicates)
+      })
+    },
+    list(unbiased = unbiased, kernel = lapply(pair, `[[`, "kernel"), input = pair)
+  ), "kautocov_ccf")
+}
+
+# As in ccf(), the columns of both series count towards the default.
+cross_lag_max <- function(lag.max, pair) {
+  shorter <- pair[[which.min(vapply(pair, longest_lag, 0))]]
+  points <- min(pair$x$points, pair$y$points)
+  columns <- length(unlist(lapply(pair, varying_columns)))
+  default <- min(max(1, floor(10 * log10(points / columns))), longest_lag(shorter))
+  check_lag_max(lag.max %||% default, shorter)
+}
+
+cross_verdict <- function(inputs, lags, norms, settings, level, replicates) {
+  scores <- norm_scores(norms)
+  rows <- 3000
+  if (row_count(inputs[[1]]) > rows) {
+    # An excerpt has to hold enough of the rare values of both series.
+    at <- which.max(norms$n)
+    kurtosis <- unlist(Map(function(input, trace) {
+      feature_kurtosis(input, trace[at] / norms$n[at], rows)
+    }, inputs, norms$traces[c("head", "tail")]))
+    rows <- max(rows, min(10 * prod(kurtosis), 2e5))
+  }
+  excerpts <- null_excerpts(inputs, rows, lags)
+  resample <- function(scheme, count) {
+    resample_scores(list(excerpts), lags, settings, scheme, count)[[1]]
+  }
+  whole_runs <- has_many_runs(excerpts[[2]])
+  drawn <- resample(if (whole_runs) run_shuffles else block_shuffles, replicates)
+  growth <- 1
+  if (!whole_runs) {
+    turns <- min(ceiling(row_count(excerpts[[2]]) / length(lags)), 500)
+    growth <- excess(mean(resample(rotations(turns), turns)[-1, ]), mean(drawn[-1, ]))
+  }
+  if (row_count(excerpts[[1]]) < row_count(inputs[[1]])) {
+    longer <- lapply(inputs, excerpt_input, 2^18, 1)
+    growth <- growth * excess(shared_memory(longer), shared_memory(excerpts))
+    drawn[1, ] <- scores
+  }
+  drawn[-1, ] <- growth * drawn[-1, ]
+  resampled_verdict(
+    drawn, scores, level, if (whole_runs) "shuffle" else "block shuffle"
+  )
+}
+
+# a / b if that is known to be above 1, and otherwise 1.
+excess <- function(a, b) if (isTRUE(a > b && b > 0)) a / b else 1
+
+# By Bartlett's formula, the factor by which memory raises the mean score of two
+# independent series: the mean product of their normalised periodograms.
+shared_memory <- function(inputs) {
+  size <- stats::nextn(row_count(inputs[[1]]))
+  spectra <- lapply(inputs, function(input) {
+    if (input$points < 2) {
+      return(NA)
+    }
+    fit <- coarse_fit(input, 16L)
+    axes <- eigen(fit$moments$cov, symmetric = TRUE)$vectors
+    axes <- axes[, seq_len(min(4, ncol(axes))), drop = FALSE]
+    features <- feature_rows(input, fit$basis, fit$moments$mean, axes)
+    features <- rbind(features, matrix(0, size - nrow(features), ncol(axes)))
+    features[is.na(features)] <- 0
+    power <- rowSums(Mod(stats::mvfft(features))^2)
+    power / mean(power)
+  })
+  mean(spectra[[1]] * spectra[[2]])
+}
+
+#' @export
+as.data.frame.kautocov_ccf <- function(x, ...) correlation_table(x)
+
+#' @export
+describe.kautocov_ccf <- function(x) {
+  about <- lapply(names(x$input), function(name) {
+    lines <- describe_input(x$input[[name]])
+    stats::setNames(lines, paste(names(lines), name))
+  })
+  list(
+    title = paste0("Kernel cross-correlation", if (x$unbiased) ", unbiased"),
+    lines = c(
+      unlist(about),
+      describe_method(max(x$rank), list(operator = x$approx.error, acf = x$acf.error)),
+      describe_band(x)
+    )
+  )
+}
+
+#' @export
+plot_panels.kautocov_ccf <- function(x, ...) {
+  check_no_dots(...)
+  clock <- x$input$x$series$clock
+  list(spike_panel(
+    x$lag, x$acf, clock, "Kernel CCF", "Cross-correlation", band_layer(x, clock)
+  ))
+}

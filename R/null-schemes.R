@@ -1,0 +1,77 @@
+# A scheme draws copies of a series under a null hypothesis. scheme(input) returns
+# a function of a count, whose result has
+#   rows    an integer matrix: column b lists the rows of `values` in copy b
+#   values  new rows, or NULL for those of the series
+# Copies keep the runs and the gaps, and delay vectors are formed afterwards.
+
+observed_rows <- function(input) {
+  rows <- seq_len(row_count(input))
+  if (length(input$missing) > 0) rows[-input$missing] else rows
+}
+
+# `reorder(size)` gives an order for the observed rows.
+reordering <- function(input, reorder) {
+  observed <- observed_rows(input)
+  size <- length(observed)
+  function(count) {
+    rows <- matrix(seq_len(row_count(input)), row_count(input), count)
+    orders <- vapply(seq_len(count), function(copy) reorder(size), integer(size))
+    rows[observed, ] <- observed[orders]
+    list(rows = rows)
+  }
+}
+
+# Copies whose new `values` are stacked, with the gaps of `input` put back.
+stacked_copies <- function(input, values) {
+  rows <- matrix(seq_len(nrow(values)), row_count(input))
+  values[rows[input$missing, ], ] <- NA
+  list(values = values, rows = rows)
+}
+
+permutations <- function(input) reordering(input, sample.int)
+
+# Cuts the series, read as a circle, into eight blocks and shuffles them. That
+# breaks its link to another series, and little of its own memory.
+block_shuffles <- function(input) {
+  reordering(input, function(size) {
+    blocks <- min(8L, size)
+    ends <- (0:blocks * as.double(size)) %/% blocks
+    taken <- sample.int(blocks)
+    (sequence(diff(ends)[taken], ends[taken]) + sample.int(size, 1)) %% size + 1L
+  })
+}
+
+# Turns of the circle, spread evenly over `count` copies. They keep all memory.
+rotations <- function(count) {
+  function(input) {
+    done <- 0
+    reordering(input, function(size) {
+      done <<- done + 1
+      as.integer((seq_len(size) + (done - 0.5) * size / count) %% size) + 1L
+    })
+  }
+}
+
+# Whether a series has so many runs that they can be exchanged whole.
+has_many_runs <- function(input) {
+  runs <- input$series$runs
+  length(runs) >= 8 && max(runs) <= sum(runs) / 4
+}
+
+# Exchanges runs among those of about the same length. A run is cut short or
+# repeated to fill the place of another.
+run_shuffles <- function(input) {
+  run <- findInterval(observed_rows(input) - 1, cumsum(input$series$runs))
+  sizes <- rle(run)$lengths
+  starts <- cumsum(sizes) - sizes
+  ranked <- order(sizes)
+  groups <- max(1, length(sizes) %/% 8)
+  group <- (rank(sizes, ties.method = "min")[ranked] - 1) %/% 8
+  group <- pmin(group, groups - 1)
+  within <- sequence(sizes) - 1L
+  reordering(input, function(size) {
+    source <- integer(length(sizes))
+    source[ranked] <- ranked[order(group, stats::runif(length(sizes)))]
+    rep(starts[source], sizes) + within %% rep(sizes[source], sizes) + 1L
+  })
+}
