@@ -129,6 +129,14 @@ cpp_line_distances <- function(head, tail, first_lag, lag_count, context) {
     .Call(`_kautocov_cpp_line_distances`, head, tail, first_lag, lag_count, context)
 }
 
+cpp_replicate_norms <- function(sides, values, rows, first_lag, lag_count, context) {
+    .Call(`_kautocov_cpp_replicate_norms`, sides, values, rows, first_lag, lag_count, context)
+}
+
+cpp_autoregress <- function(noise, coefficients, length, warm_up) {
+    .Call(`_kautocov_cpp_autoregress`, noise, coefficients, length, warm_up)
+}
+
 cpp_column_ranges <- function(values) {
     .Call(`_kautocov_cpp_column_ranges`, values)
 }

@@ -433,6 +433,34 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_replicate_norms
+Rcpp::List cpp_replicate_norms(const Rcpp::List& sides, const Rcpp::NumericMatrix& values, const Rcpp::IntegerMatrix& rows, int first_lag, int lag_count, const Rcpp::List& context);
+RcppExport SEXP _kautocov_cpp_replicate_norms(SEXP sidesSEXP, SEXP valuesSEXP, SEXP rowsSEXP, SEXP first_lagSEXP, SEXP lag_countSEXP, SEXP contextSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type sides(sidesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerMatrix& >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< int >::type first_lag(first_lagSEXP);
+    Rcpp::traits::input_parameter< int >::type lag_count(lag_countSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type context(contextSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_replicate_norms(sides, values, rows, first_lag, lag_count, context));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_autoregress
+Rcpp::NumericMatrix cpp_autoregress(const Rcpp::NumericMatrix& noise, const Rcpp::NumericMatrix& coefficients, int length, int warm_up);
+RcppExport SEXP _kautocov_cpp_autoregress(SEXP noiseSEXP, SEXP coefficientsSEXP, SEXP lengthSEXP, SEXP warm_upSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type noise(noiseSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type coefficients(coefficientsSEXP);
+    Rcpp::traits::input_parameter< int >::type length(lengthSEXP);
+    Rcpp::traits::input_parameter< int >::type warm_up(warm_upSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_autoregress(noise, coefficients, length, warm_up));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_column_ranges
 Rcpp::NumericMatrix cpp_column_ranges(const Rcpp::NumericMatrix& values);
 RcppExport SEXP _kautocov_cpp_column_ranges(SEXP valuesSEXP) {
@@ -511,6 +539,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kautocov_cpp_diagonal_sums", (DL_FUNC) &_kautocov_cpp_diagonal_sums, 7},
     {"_kautocov_cpp_sweep", (DL_FUNC) &_kautocov_cpp_sweep, 5},
     {"_kautocov_cpp_line_distances", (DL_FUNC) &_kautocov_cpp_line_distances, 5},
+    {"_kautocov_cpp_replicate_norms", (DL_FUNC) &_kautocov_cpp_replicate_norms, 6},
+    {"_kautocov_cpp_autoregress", (DL_FUNC) &_kautocov_cpp_autoregress, 4},
     {"_kautocov_cpp_column_ranges", (DL_FUNC) &_kautocov_cpp_column_ranges, 1},
     {"_kautocov_cpp_spread_rows", (DL_FUNC) &_kautocov_cpp_spread_rows, 2},
     {"_kautocov_cpp_point_count", (DL_FUNC) &_kautocov_cpp_point_count, 1},
