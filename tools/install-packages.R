@@ -20,6 +20,11 @@ if (length(lacking()) > 0) {
   if (identical(unname(getOption("repos")["CRAN"]), "@CRAN@")) {
     chooseCRANmirror(ind = 1, local.only = TRUE)
   }
+  # Release 6 of RcppParallel needs CMake, and release 5 does not.
+  if ("RcppParallel" %in% lacking() && !nzchar(Sys.which("cmake"))) {
+    archive <- paste0(contrib.url(getOption("repos")["CRAN"], "source"), "/Archive")
+    install.packages(paste0(archive, "/RcppParallel/RcppParallel_5.1.10.tar.gz"), repos = NULL)
+  }
   install.packages(lacking(), Ncpus = 2)
 }
 if (length(lacking()) > 0) stop("Could not install ", toString(lacking()), ".")
