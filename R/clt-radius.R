@@ -8,6 +8,8 @@
 
 least_pairs <- 10
 
+persistence_caution <- "the series is short for its persistence, or not stationary"
+
 # The moments at one lag, with the heads on both sides if `target` is "head".
 target_moments <- function(moments, target) {
   if (target == "head") {
@@ -48,12 +50,13 @@ batch_grams <- function(input, basis, moments, center, target, batches) {
 # The features of a short series take less room than the moments of its batches.
 grams_from_features <- function(input, basis, moments, center, target, batches) {
   features <- feature_rows(input, basis)
+  context <- engine_context()
   lapply(moments, function(at) {
     heads <- pair_heads(input, at$lag)$rows
     breaks <- unique(as.integer(0:batches * (length(heads) / batches) + 0.5))
     gram <- cpp_batch_gram(
       features, heads, if (target == "head") heads else heads + at$lag,
-      error_terms(target_moments(at, target), center), breaks, engine_context()
+      error_terms(target_moments(at, target), center), breaks, context
     )
     list(counts = diff(breaks), gram = gram)
   })
@@ -64,7 +67,7 @@ grams_from_moments <- function(input, basis, moments, center, target, batches) {
   batches <- min(batches, max(32, 2^21 %/% rank^2))
   breaks <- observed_breaks(input, 0:batches / batches)
   lags <- vapply(moments, `[[`, 0L, "lag")
-  together <- max(1, 2^28 %/% moment_bytes(rank, batches))
+  together <- max(1, moments_at_once(basis) %/% batches)
   grams <- vector("list", length(lags))
   for (group in split(order(lags), (seq_along(lags) - 1) %/% together)) {
     parts <- lagged_moments(list(input), list(basis), lags[group], breaks)
@@ -76,6 +79,9 @@ grams_from_moments <- function(input, basis, moments, center, target, batches) {
   }
   grams
 }
+
+# How many lags or stretches have moments that fit in 256 MiB.
+moments_at_once <- function(basis) max(1, 2^29 %/% moment_bytes(basis_rank(basis), 1))
 
 # A column for each of `parts`: its sum of the terms of the `whole`.
 batch_sums <- function(parts, whole, center, target) {
@@ -100,64 +106,35 @@ observed_breaks <- function(input, shares) {
   unique(ifelse(shares < 1, rows, total))
 }
 
-# Orthonormal weights for batch sums, a column per frequency. Time runs by the
-# count of pairs, which closes the gaps.
-cosine_weights <- function(counts, frequencies) {
-  middles <- (cumsum(counts) - counts / 2) / sum(counts)
-  waves <- sqrt(counts) * cos(pi * tcrossprod(middles, 0:frequencies))
-  qr.Q(qr(waves, tol = 0))[, -1, drop = FALSE] / sqrt(counts)
-}
-
-# The frequency at which the spectrum has fallen to half, by Whittle's likelihood
-# for the shape 1 / (1 + (j / width)^2). The fit narrows to the peak, so that a
-# slow component is not lost among fast ones.
-peak_width <- function(powers) {
-  widths <- c(Inf, length(powers) * 2^seq(2, -log2(length(powers)), by = -0.25))
-  used <- length(powers)
-  repeat {
-    lifts <- 1 + tcrossprod(1 / widths^2, seq_len(used)^2)
-    loss <- used * log(lifts %*% powers[seq_len(used)]) - rowSums(log(lifts))
-    width <- widths[which.min(loss)]
-    narrower <- max(12, ceiling(2 * width))
-    if (narrower >= used) {
-      return(width)
-    }
-    used <- narrower
-  }
-}
-
 # From one of batch_grams(): the `gram` matrix of nearly independent draws from
-# N(0, T), and whether the series is too `persistent` to give enough of them.
-long_run_draws <- function(batches) {
-  count <- length(batches$counts)
-  if (count < 5) {
+# N(0, T), the peak's `width`, and whether the series is too `persistent` to give
+# enough of them.
+long_run_draws <- function(batches, context = engine_context()) {
+  if (length(batches$counts) < 5) {
     fail("input", "The pairs are too few, or too bunched, for an error estimate.")
   }
-  weights <- cosine_weights(batches$counts, min(count - 1, max(24, count %/% 2)))
-  gram <- fast_crossprod(weights, fast_product(batches$gram, weights))
-  powers <- pmax(diag(gram), 0)
-  width <- if (any(powers > 0)) peak_width(powers / max(powers)) else Inf
-  kept <- seq_len(min(nrow(gram), max(4, round(width / 2))))
-  lift <- sqrt(1 + (kept / width)^2)
-  list(gram = gram[kept, kept] * tcrossprod(lift), persistent = width < 3)
+  draws <- cpp_cosine_sums(batches$gram, batches$counts, context)
+  c(draws, persistent = draws$width < 8)
 }
 
 # The quantile of the norm of one more draw. Its square is a weighted sum of
 # chi-squares, which is matched in three moments. These need the traces of the
 # powers of T, and products of distinct draws estimate them without bias. The
 # F distribution allows for the error in the first trace.
-draw_quantile <- function(gram, level) {
+draw_quantile <- function(draws, level) {
+  gram <- draws$gram
   count <- nrow(gram)
-  trace <- mean(diag(gram))
+  diagonal <- seq.int(1, count^2, count + 1)
+  trace <- sum(gram[diagonal]) / count
   if (trace <= 0) {
     return(0)
   }
   gram <- gram / trace
-  squared <- (count^2 - sum(diag(gram)^2)) / (count * (count - 1))
-  diag(gram) <- 0
+  squared <- (count^2 - sum(gram[diagonal]^2)) / (count * (count - 1))
+  gram[diagonal] <- 0
   second <- sum(gram^2) / (count * (count - 1) * max(squared, 1e-8))
   second <- min(max(second, 1e-6), 1)
-  third <- sum(gram * (gram %*% gram)) / (count * (count - 1) * (count - 2))
+  third <- sum(gram * crossprod(gram)) / (count * (count - 1) * (count - 2))
   third <- min(max(third, second^2), second^1.5)
   # The shifted fit is made for the upper tail.
   if (level < 0.5) third <- second^2
@@ -165,17 +142,20 @@ draw_quantile <- function(gram, level) {
   known <- 1 + (stats::qchisq(level, skew) - skew) * third / second
   df <- 1 / second
   allowance <- df * stats::qf(level, df, count * df) / stats::qchisq(level, df)
-  sqrt(trace * max(known, 0) * allowance)
+  # Skewness and estimated means add a relative error of the order of the
+  # correlation time over the length, which is 1 / width. The factor is empirical.
+  sqrt(trace * max(known, 0) * allowance) * (1 + 2 * max(0, 1 / draws$width - 0.01))
 }
 
 # For each of `moments`: the `radius`, and whether the series is `persistent`.
 clt_radii <- function(input, basis, moments, center, target, level) {
   batches <- if (input$points > 2e4) 128 else 64
   grams <- batch_grams(input, basis, moments, center, target, batches)
+  context <- engine_context()
   lapply(grams, function(batches) {
-    draws <- long_run_draws(batches)
+    draws <- long_run_draws(batches, context)
     list(
-      radius = draw_quantile(draws$gram, level) / sqrt(sum(batches$counts)),
+      radius = draw_quantile(draws, level) / sqrt(sum(batches$counts)),
       persistent = draws$persistent
     )
   })

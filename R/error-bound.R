@@ -167,9 +167,7 @@ radii_from_data <- function(input, basis, moments, center, target, level) {
   list(
     radius = vapply(radii, `[[`, 0, "radius"), method = rep("clt", length(radii)),
     broken = "no mixing is stated, so it is estimated by the central limit theorem",
-    caution = if (any(vapply(radii, `[[`, NA, "persistent"))) {
-      "the series is short for its persistence, or not stationary"
-    }
+    caution = if (any(vapply(radii, `[[`, NA, "persistent"))) persistence_caution
   )
 }
 

@@ -277,6 +277,7 @@ plot_panels.kautocov_mixing <- function(x, ...) {
   }
   list(panel(
     c(list(zero_line()), unname(lines), observed), describe(x)$title,
-    if (wide) "log10(lag)" else "Lag", "Bound on the coefficient"
+    if (wide) "log10(lag)" else "Lag", "Bound on the coefficient",
+    ylim = c(0, 0.25)
   ))
 }

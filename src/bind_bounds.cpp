@@ -2,6 +2,7 @@
 #include "bind.h"
 #include "core/batch_gram.h"
 #include "core/bosq.h"
+#include "core/cosine_sums.h"
 #include "core/radii.h"
 
 using namespace kautocov;
@@ -122,4 +123,14 @@ Rcpp::NumericMatrix cpp_batch_gram(const Rcpp::NumericMatrix& features,
                                 centred_rows(features, tails, terms["tail"]),
                                 centred_rows(features, heads, terms["head"]),
                                 as_matrix(terms["mean"]), as_indices(breaks)));
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_cosine_sums(const Rcpp::NumericMatrix& gram,
+                           const Rcpp::NumericVector& counts,
+                           const Rcpp::List& context) {
+  const CosineSums sums =
+      cosine_sums(as_context(context), as_matrix(gram), as_vector(counts));
+  return Rcpp::List::create(Rcpp::Named("gram") = wrap_matrix(sums.gram),
+                            Rcpp::Named("width") = sums.width);
 }
