@@ -57,6 +57,10 @@ cpp_batch_gram <- function(features, heads, tails, terms, breaks, context) {
     .Call(`_kautocov_cpp_batch_gram`, features, heads, tails, terms, breaks, context)
 }
 
+cpp_cosine_sums <- function(gram, counts, context) {
+    .Call(`_kautocov_cpp_cosine_sums`, gram, counts, context)
+}
+
 cpp_lag_terms <- function(values, rows, terms) {
     .Call(`_kautocov_cpp_lag_terms`, values, rows, terms)
 }

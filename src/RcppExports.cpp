@@ -191,6 +191,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_cosine_sums
+Rcpp::List cpp_cosine_sums(const Rcpp::NumericMatrix& gram, const Rcpp::NumericVector& counts, const Rcpp::List& context);
+RcppExport SEXP _kautocov_cpp_cosine_sums(SEXP gramSEXP, SEXP countsSEXP, SEXP contextSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type gram(gramSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type counts(countsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type context(contextSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_cosine_sums(gram, counts, context));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_lag_terms
 Rcpp::NumericMatrix cpp_lag_terms(const Rcpp::NumericMatrix& values, const Rcpp::IntegerVector& rows, const Rcpp::NumericMatrix& terms);
 RcppExport SEXP _kautocov_cpp_lag_terms(SEXP valuesSEXP, SEXP rowsSEXP, SEXP termsSEXP) {
@@ -521,6 +533,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kautocov_cpp_bosq_radius", (DL_FUNC) &_kautocov_cpp_bosq_radius, 2},
     {"_kautocov_cpp_bosq_probability", (DL_FUNC) &_kautocov_cpp_bosq_probability, 3},
     {"_kautocov_cpp_batch_gram", (DL_FUNC) &_kautocov_cpp_batch_gram, 6},
+    {"_kautocov_cpp_cosine_sums", (DL_FUNC) &_kautocov_cpp_cosine_sums, 3},
     {"_kautocov_cpp_lag_terms", (DL_FUNC) &_kautocov_cpp_lag_terms, 3},
     {"_kautocov_cpp_regression", (DL_FUNC) &_kautocov_cpp_regression, 4},
     {"_kautocov_cpp_normal_equations", (DL_FUNC) &_kautocov_cpp_normal_equations, 2},
