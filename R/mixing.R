@@ -138,7 +138,7 @@ custom_coefficients <- function(bound, name, lag) {
     function(x) x >= 0,
     single = FALSE
   )
-  values[pmin(lag, length(values))]
+  cummin(values)[pmin(lag, length(values))]
 }
 
 # A user's function at each of `at`, whether or not it is vectorised.
