@@ -151,3 +151,26 @@ component_scores <- function(projection, input, newdata = NULL) {
   if (!is.null(newdata)) input <- newdata_input(input, newdata)
   restore_series(projected_rows(projection, input), input$series)
 }
+
+# Positions among the components `names`, given as such or by name. NULL is all.
+check_components <- function(which, names, name) {
+  if (is.character(which) && length(which) > 0 && all(which %in% names)) {
+    return(match(which, names))
+  }
+  check_count(which %||% seq_along(names), name, max = length(names), single = FALSE)
+}
+
+# About `count` points spread over time, as an input in which each is a run.
+spread_input <- function(input, count) {
+  if (input$points <= count) {
+    return(input)
+  }
+  input <- excerpt_input(input, max(2^16, 4 * count * input$delays), pieces = 64)
+  rows <- cpp_spread_rows(input, count)
+  taken <- as.vector(outer((1 - input$delays):0, rows, "+"))
+  series <- bare_series(
+    input$series$values[taken, , drop = FALSE], rep(input$delays, length(rows)),
+    input$series
+  )
+  new_input(series, input$kernel, input$delays)
+}

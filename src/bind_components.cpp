@@ -1,5 +1,6 @@
 // Bindings for decompositions.
 #include "bind.h"
+#include "core/joint_diagonal.h"
 #include "core/symmetric_eigen.h"
 
 using namespace kautocov;
@@ -15,4 +16,31 @@ Rcpp::List cpp_symmetric_eigen(const Rcpp::NumericMatrix& matrix, int count,
   return Rcpp::List::create(
       Rcpp::Named("values") = wrap_vector(pairs.values),
       Rcpp::Named("vectors") = wrap_matrix(pairs.vectors));
+}
+
+// k(x, x) for each row of `points`.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericVector cpp_kernel_diagonal(const Rcpp::List& spec,
+                                        const Rcpp::NumericMatrix& points,
+                                        const Rcpp::List& context) {
+  const Points x(as_matrix(points));
+  Vector diagonal(x.size());
+  as_kernel(spec).paired(as_context(context).simd(), x.view(), x.view(),
+                         diagonal.data());
+  return wrap_vector(diagonal);
+}
+
+// `matrices` has a row for each symmetric matrix, of `size` by `size` entries.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_joint_diagonalise(const Rcpp::NumericMatrix& matrices, int size,
+                                 const Rcpp::List& context) {
+  if (matrices.ncol() != static_cast<Index>(size) * size) {
+    Rcpp::stop("not square matrices");
+  }
+  const JointDiagonal joint =
+      joint_diagonalise(as_context(context), as_matrix(matrices), size);
+  return Rcpp::List::create(
+      Rcpp::Named("vectors") = wrap_matrix(joint.vectors),
+      Rcpp::Named("diagonals") = wrap_matrix(joint.diagonals),
+      Rcpp::Named("converged") = joint.converged);
 }
