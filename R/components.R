@@ -174,3 +174,9 @@ spread_input <- function(input, count) {
   )
   new_input(series, input$kernel, input$delays)
 }
+
+# The time of each row, were the runs laid end to end with `gap` times between.
+padded_times <- function(runs, gap) {
+  check_memory(8 * (sum(runs) + as.double(gap) * length(runs)), "This lag", "Use a shorter one.")
+  seq_len(sum(runs)) + rep.int((seq_along(runs) - 1L) * as.integer(gap), runs)
+}

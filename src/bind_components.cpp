@@ -1,6 +1,5 @@
 // Bindings for decompositions.
 #include "bind.h"
-#include "core/joint_diagonal.h"
 #include "core/symmetric_eigen.h"
 
 using namespace kautocov;
@@ -28,19 +27,4 @@ Rcpp::NumericVector cpp_kernel_diagonal(const Rcpp::List& spec,
   as_kernel(spec).paired(as_context(context).simd(), x.view(), x.view(),
                          diagonal.data());
   return wrap_vector(diagonal);
-}
-
-// `matrices` has a row for each symmetric matrix, of `size` by `size` entries.
-// [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_joint_diagonalise(const Rcpp::NumericMatrix& matrices, int size,
-                                 const Rcpp::List& context) {
-  if (matrices.ncol() != static_cast<Index>(size) * size) {
-    Rcpp::stop("not square matrices");
-  }
-  const JointDiagonal joint =
-      joint_diagonalise(as_context(context), as_matrix(matrices), size);
-  return Rcpp::List::create(
-      Rcpp::Named("vectors") = wrap_matrix(joint.vectors),
-      Rcpp::Named("diagonals") = wrap_matrix(joint.diagonals),
-      Rcpp::Named("converged") = joint.converged);
 }

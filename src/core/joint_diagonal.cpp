@@ -7,9 +7,7 @@
 namespace kautocov {
 namespace {
 
-constexpr int kMaxSweeps = 2000;
-// A rotation is made if it gains more than this share of the sum of squares.
-constexpr double kLeastGain = 1e-17;
+constexpr int kMaxSweeps = 1000;
 
 void rotate(double* x, double* y, Index count, double cosine, double sine) {
   using Pair = Eigen::Map<Eigen::Array2d>;
@@ -28,10 +26,10 @@ void rotate(double* x, double* y, Index count, double cosine, double sine) {
 
 class Jacobi {
  public:
-  Jacobi(Matrix& matrices, Index size)
+  Jacobi(Matrix& matrices, Index size, double tolerance)
       : matrices_(matrices),
         size_(size),
-        least_gain_(kLeastGain * matrices.squaredNorm()),
+        least_gain_(tolerance * matrices.squaredNorm()),
         vectors_(Matrix::Identity(size, size)) {}
 
   const Matrix& vectors() const { return vectors_; }
@@ -85,8 +83,8 @@ class Jacobi {
 }  // namespace
 
 JointDiagonal joint_diagonalise(const Context& context, Matrix matrices,
-                                Index size) {
-  Jacobi jacobi(matrices, size);
+                                Index size, double tolerance) {
+  Jacobi jacobi(matrices, size, tolerance);
   bool moved = true;
   for (int sweep = 0; moved && sweep < kMaxSweeps; ++sweep) {
     moved = false;

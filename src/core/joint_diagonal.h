@@ -13,9 +13,10 @@ struct JointDiagonal {
 };
 
 // Maximises the sum of the squared diagonals, to a local optimum. Row k of
-// `matrices` holds matrix k, with its entry (i, j) in column i + j * size.
+// `matrices` holds matrix k, with its entry (i, j) in column i + j * size. It
+// ends when no rotation gains the share `tolerance` of the sum of squares.
 JointDiagonal joint_diagonalise(const Context& context, Matrix matrices,
-                                Index size);
+                                Index size, double tolerance);
 
 }  // namespace kautocov
 
