@@ -16,7 +16,8 @@
 #' @section Nonlinear mixtures:
 #' Squares and products of sources also solve that problem, and a flexible kernel
 #' finds rare excursions too. So several solutions are computed: for five ridges,
-#' and for 4, 1 and 0.4 times an automatic bandwidth. Of all their components, the
+#' and for 4, 1 and 0.3 times an automatic bandwidth. Each is solved again without
+#' the functions of its strongest sources. Of all their components, the
 #' result is the set that best combines three marks of sources:
 #'
 #' * each has much mutual information with its own past;
@@ -111,7 +112,7 @@ separation_lags <- function(lag, input) {
   lag
 }
 
-# `solution` comes from joint_solution(); `kept` are its components to return.
+# `solution` comes from diagonalise(); `kept` are its components to return.
 new_bss <- function(solution, kept, lag) {
   input <- solution$input
   side <- solution$moments[[1]]$head
@@ -136,35 +137,6 @@ new_bss <- function(solution, kept, lag) {
   ), "kautocov_bss")
 }
 
-# The symmetrised operators after lag 0, in the coordinates of `axes`.
-symmetric_operators <- function(moments, axes) {
-  lapply(moments[-1], function(at) congruence((at$cross + t(at$cross)) / 2, axes))
-}
-
-congruence <- function(matrix, axes) fast_crossprod(axes, fast_product(matrix, axes))
-
-# The `count` orthonormal directions in which `operators` are largest together.
-strongest_directions <- function(operators, count) {
-  symmetric_eigen(fast_crossprod(do.call(rbind, operators)), count)$vectors
-}
-
-# Adds to `fit`, from fit_operators() with its `input`, the rotation of the white
-# `axes` that makes its operators most diagonal: the `matrix` of a projection and
-# the `acf` of its components, strongest first.
-joint_solution <- function(fit, axes, tolerance, ridge = 0) {
-  operators <- symmetric_operators(fit$moments, axes)
-  joint <- cpp_joint_diagonalise(
-    do.call(rbind, lapply(operators, as.vector)), ncol(axes), tolerance,
-    engine_context()
-  )
-  order <- order(-colSums(joint$diagonals^2))
-  c(fit, list(
-    matrix = fast_product(axes, joint$vectors[, order, drop = FALSE]),
-    acf = joint$diagonals[, order, drop = FALSE], converged = joint$converged,
-    ridge = ridge
-  ))
-}
-
 # Operators at lag 0 and at `lag`, with their `input`.
 separation_operators <- function(input, lag, settings) {
   fit <- fit_operators(input, c(0L, lag), settings)
@@ -180,10 +152,9 @@ linear_sources <- function(input, lag, count, settings) {
   white <- whitening(fit$moments[[1]]$head$cov)
   settle_ncomp(NULL, ncol(white))
   # This start does not depend on the units or the order of the columns.
-  start <- strongest_directions(
-    symmetric_operators(fit$moments, white), max(100, 2 * count)
-  )
-  joint_solution(fit, fast_product(white, start), 1e-14)
+  solution <- new_solution(fit, white)
+  start <- strongest_directions(solution$operators, max(100, 2 * count))
+  diagonalise(restrict_solution(solution, start), 1e-14)
 }
 
 #' @rdname kernel_bss

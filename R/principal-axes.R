@@ -19,7 +19,7 @@ fit_principal_axes <- function(input, count, settings) {
     excess <- max(shortfall / allowed_shortfall, if (length(shortfall) < count) 2)
     # The loss falls about as the rank to the power of -1.7.
     wanted <- min(basis_rank(fit$basis) * min(1.25 * excess^0.6, 4), most)
-    larger <- if (adaptive && excess > 1) extend_basis(input, fit$basis, side, wanted)
+    larger <- if (adaptive && excess > 1) basis_at_rank(input, fit$basis, side, wanted)
     if (is.null(larger)) {
       return(c(fit, axes, list(shortfall = shortfall)))
     }
@@ -39,7 +39,7 @@ starting_rank <- function(input, count) {
 }
 
 # The basis with more pivots, up to `rank` in all, or NULL if it gains none.
-extend_basis <- function(input, basis, side, rank) {
+basis_at_rank <- function(input, basis, side, rank) {
   goal <- list(tol = 0, knee = Inf, loosest = 0, rank = ceiling(rank), exact = FALSE)
   larger <- refine_basis(input, basis, side, goal)
   if (basis_rank(larger) > basis_rank(basis)) larger

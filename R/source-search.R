@@ -6,7 +6,7 @@
 # with a double weight on the second part, less a penalty if they fold distant
 # observations onto each other.
 
-# Returns a joint_solution() for `input`, with its `chosen` components.
+# Returns a solution for `input`, with its `chosen` components.
 search_sources <- function(input, lag, count, settings, with_linear) {
   excerpt <- excerpt_input(input, max(1e4, 32 * (max(lag) + input$delays)))
   if (excerpt$points < min(input$points, 1000)) excerpt <- input
@@ -22,7 +22,7 @@ search_sources <- function(input, lag, count, settings, with_linear) {
     lapply(solutions, c, width = width)
   }
   automatic <- !identical(widen_kernel(input$kernel, 2), input$kernel)
-  widths <- c(if (with_linear) Inf, if (automatic) c(4, 1, 0.4) else 1)
+  widths <- c(if (with_linear) Inf, if (automatic) c(4, 1, 0.3) else 1)
   best <- NULL
   if (length(widths) > 1 || identical(excerpt, input)) {
     best <- best_solution(do.call(c, lapply(widths, solve, excerpt)), judge, count)
@@ -33,23 +33,26 @@ search_sources <- function(input, lag, count, settings, with_linear) {
   best_solution(solve(best$width %||% 1, input), judge, count)
 }
 
-# A joint_solution() for each of five ridges. A ridge only picks the subspace: the
+# A solution for each of five ridges. A ridge only picks the subspace: the
 # rotation within it is free of bias.
 ridge_solutions <- function(input, lag, count, settings) {
   settings$tol <- settings$tol %||% 1e-5
   settings$rank <- settings$rank %||% as.integer(max(default_rank, 2 * count))
   fit <- separation_operators(input, lag, settings)
-  cov <- fit$moments[[1]]$head$cov
-  axes <- symmetric_eigen(cov)
+  axes <- symmetric_eigen(fit$moments[[1]]$head$cov)
   settle_ncomp(NULL, sum(axes$values > 0))
-  operators <- symmetric_operators(fit$moments, axes$vectors)
+  whole <- new_solution(fit, axes$vectors)
   lapply(axes$values[1] * 10^-c(2, 4, 6, 8, 10), function(ridge) {
     kept <- which(axes$values > ridge / 30)
     shrink <- 1 / sqrt(axes$values[kept] + ridge)
-    shrunk <- lapply(operators, function(a) a[kept, kept] * outer(shrink, shrink))
-    span <- shrink * strongest_directions(shrunk, max(24, 2 * count))
-    span <- span %*% whitening(crossprod(span, axes$values[kept] * span))
-    joint_solution(fit, fast_product(axes$vectors[, kept, drop = FALSE], span), 1e-7, ridge)
+    weights <- tcrossprod(shrink)
+    part <- whole
+    part$ridge <- ridge
+    part$matrix <- axes$vectors[, kept, drop = FALSE] * rep(shrink, each = length(axes$values))
+    part$operators <- lapply(whole$operators, function(a) a[kept, kept] * weights)
+    span <- strongest_directions(part$operators, max(24, 2 * count))
+    span <- span %*% whitening(crossprod(span, axes$values[kept] * shrink^2 * span))
+    diagonalise(restrict_solution(part, span), 1e-7)
   })
 }
 
@@ -118,27 +121,29 @@ promising_sets <- function(information, count, beam = 24) {
 }
 
 # The solution with the set of most merit, as its `chosen`. The penalty is costly
-# and not negative, so sets are tried by falling information until none can win.
+# and not negative, so sets are tried by falling information until none can win,
+# or 200 have been.
 best_solution <- function(solutions, judge, count) {
   sizes <- vapply(solutions, function(solution) ncol(solution$matrix), 0L)
   count <- min(count, max(sizes))
-  solutions <- solutions[sizes >= count]
-  entries <- lapply(solutions, rate_solution, judge, count)
+  entries <- do.call(c, lapply(solutions[sizes >= count], rate_solution, judge, count))
   merits <- lapply(entries, `[[`, "merits")
   owner <- rep(seq_along(entries), lengths(merits))
   place <- sequence(lengths(merits))
   merits <- unlist(merits)
   best <- list(merit = -Inf)
-  for (i in order(-merits)) {
+  for (i in utils::head(order(-merits), 200)) {
     if (merits[i] <= best$merit) break
     entry <- entries[[owner[i]]]
     set <- entry$sets[place[i], ]
     merit <- merits[i] - max(folding_penalty(judge, entry$pool[, set, drop = FALSE]), 0)
     if (merit > best$merit) best <- list(merit = merit, owner = owner[i], set = set)
   }
-  c(solutions[[best$owner]], list(chosen = best$set))
+  c(entries[[best$owner]]$solution, list(chosen = best$set))
 }
 
+# A list of entries: the `solution`, or a purer one, with its promising_sets() and
+# its components at the `pool`.
 rate_solution <- function(solution, judge, count) {
   excerpt <- judge$excerpt
   excerpt$kernel <- solution$input$kernel
@@ -146,8 +151,37 @@ rate_solution <- function(solution, judge, count) {
     excerpt, solution$basis, solution$moments[[1]]$head$mean, solution$matrix
   )[judge$rows, , drop = FALSE]
   bins <- max(2, min(12, floor(sqrt(nrow(values) / 8))))
-  sets <- promising_sets(cpp_binned_information(values, judge$times, judge$lag, bins), count)
-  # A nonlinear solution has to beat the linear one by more than noise.
-  if (is_linear(excerpt)) sets$merits <- sets$merits + 0.05
-  c(sets, list(pool = values[judge$pool, , drop = FALSE]))
+  rate <- function(solution, values) {
+    information <- cpp_binned_information(values, judge$times, judge$lag, bins)
+    entry <- promising_sets(information, count)
+    c(entry, list(solution = solution, pool = values[judge$pool, , drop = FALSE]))
+  }
+  entries <- list(rate(solution, values))
+  if (is_linear(excerpt)) {
+    # A nonlinear solution has to beat the linear one by more than noise.
+    entries[[1]]$merits <- entries[[1]]$merits + 0.05
+    return(entries)
+  }
+  for (stage in seq_len(min(count - 1, 3))) {
+    span <- pure_directions(values, entries[[stage]]$sets[1, stage])
+    if (ncol(span) < count || ncol(span) == ncol(values)) break
+    solution <- diagonalise(restrict_solution(solution, span), 1e-7)
+    values <- fast_product(values, span %*% solution$turn)
+    entries[[stage + 1]] <- rate(solution, values)
+  }
+  entries
+}
+
+# A power of one source may have the autocorrelations of another source, and then
+# no rotation parts the two. These are the directions among the white `values` that
+# are not mostly functions of the column `source`, with that column itself.
+pure_directions <- function(values, source) {
+  own <- values[, source]
+  knots <- stats::quantile(own, stats::pnorm(seq(-2.5, 2.5, 0.5)), names = FALSE)
+  spline <- cbind(own, abs(outer(own, knots, "-")))
+  spline <- spline - rep(colMeans(spline), each = length(own))
+  explained <- crossprod(whitening(crossprod(spline)), fast_product(t(spline), values))
+  explained[, source] <- 0
+  axes <- symmetric_eigen(crossprod(explained) / length(own))
+  axes$vectors[, axes$values < 0.5, drop = FALSE]
 }
