@@ -82,7 +82,8 @@ Sources have mean 0 and variance 1, and come in falling order of that sum. See
 
 Squares and products of sources also solve that problem, and a flexible kernel
 finds rare excursions too. So several solutions are computed: for five ridges,
-and for 4, 1 and 0.4 times an automatic bandwidth. Of all their components, the
+and for 4, 1 and 0.3 times an automatic bandwidth. Each is solved again without
+the functions of its strongest sources. Of all their components, the
 result is the set that best combines three marks of sources:
 \itemize{
 \item each has much mutual information with its own past;
