@@ -23,7 +23,8 @@
 #' @section Scores:
 #' `$scores` and `predict()` have a column for each component, and the class,
 #' length and time base of their input. Rows without a complete delay vector are
-#' `NA`. A list of runs gives a list.
+#' `NA`. A list of runs gives a list. A fit to [series_chunks()] has no `$scores`;
+#' `predict()` computes them.
 #'
 #' @name kautocov-components
 NULL
@@ -111,12 +112,13 @@ settle_ncomp <- function(ncomp, available, default = available) {
 # by `prefix` and turned to follow the rule for signs; `signs` has the factors.
 new_projection <- function(input, basis, center, matrix, prefix) {
   projection <- list(basis = basis, center = center, matrix = matrix)
-  excerpt <- excerpt_input(input, max(1024, 16 * input$delays))
-  signs <- peak_signs(projected_rows(projection, excerpt))
+  signs <- peak_signs(projected_rows(projection, sign_excerpt(input)))
   projection$matrix <- matrix * rep(signs, each = nrow(matrix))
   colnames(projection$matrix) <- paste0(prefix, seq_along(signs))
   c(projection, list(signs = signs))
 }
+
+sign_excerpt <- function(input) excerpt_input(input, max(1024, 16 * input$delays))
 
 # For each column, the factor of modulus 1 that makes its peak positive.
 peak_signs <- function(values) {
@@ -146,7 +148,12 @@ projected_rows <- function(projection, input) {
   values
 }
 
-# `$scores`, or with `newdata` the value of predict().
+# `$scores`, which a series that is not in memory has only on request.
+held_scores <- function(projection, input) {
+  if (!is_stored(input)) component_scores(projection, input)
+}
+
+# The value of predict().
 component_scores <- function(projection, input, newdata = NULL) {
   if (!is.null(newdata)) input <- newdata_input(input, newdata)
   restore_series(projected_rows(projection, input), input$series)
@@ -162,11 +169,11 @@ check_components <- function(which, names, name) {
 
 # About `count` points spread over time, as an input in which each is a run.
 spread_input <- function(input, count) {
+  input <- excerpt_input(input, max(2^16, 4 * count * input$delays), pieces = 64)
   if (input$points <= count) {
     return(input)
   }
-  input <- excerpt_input(input, max(2^16, 4 * count * input$delays), pieces = 64)
-  rows <- cpp_spread_rows(input, count)
+  rows <- spread_points(input, count)
   taken <- as.vector(outer((1 - input$delays):0, rows, "+"))
   series <- bare_series(
     input$series$values[taken, , drop = FALSE], rep(input$delays, length(rows)),

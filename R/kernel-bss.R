@@ -129,7 +129,7 @@ new_bss <- function(solution, kept, lag) {
     dimnames(mixing) <- rev(dimnames(unmixing))
   }
   new_result(list(
-    scores = component_scores(projection, input), lag = lag, acf = acf,
+    scores = held_scores(projection, input), lag = lag, acf = acf,
     values = unname(colMeans(acf^2)), unmixing = unmixing, mixing = mixing,
     kernel = input$kernel, ridge = solution$ridge, rank = basis_rank(solution$basis),
     approx.error = max(vapply(solution$moments, certify, 0, TRUE)),

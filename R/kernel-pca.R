@@ -25,7 +25,7 @@
 #' for \eqn{\log \lambda_j}, with the estimated loss added to its upper end. It
 #' is for the eigenvalue under the fit's kernel, bandwidth included. Eigenvalues
 #' whose intervals overlap push each other apart, and so cover less well; the
-#' bounds of [error_bound()] need no gap.
+#' bounds of [error_bound.kautocov_pca()] need no gap.
 #'
 #' @inheritParams kernel_autocov
 #' @param ncomp A whole number: the components to keep. `NULL` means ten, or all
@@ -73,7 +73,7 @@ kernel_pca <- function(x, ncomp = NULL, kernel = NULL, delays = 1,
   side <- fit$moments[[1]]$head
   projection <- new_projection(input, fit$basis, side$mean, fit$vectors, "PC")
   new_result(list(
-    values = fit$values, scores = component_scores(projection, input),
+    values = fit$values, scores = held_scores(projection, input),
     variance = side$variance,
     loadings = if (linear) pca_loadings(projection, input),
     n = fit$moments[[1]]$n, rank = basis_rank(fit$basis),
@@ -163,7 +163,9 @@ plot_panels.kautocov_pca <- function(x, type = c("scree", "scores"),
   )
   do.call(c, lapply(unname(type), function(kind) {
     if (kind == "scree") {
-      list(scree_panel(x))
+      # A series of a few points has no useful upper limit.
+      limits <- pmin(unname(stats::confint(x)), 3 * x$values[1])
+      list(scree_panel(x$values, limits[, 1], limits[, 2], "Eigenvalues, 95% intervals"))
     } else if (kind == "scores" && length(shown) > 1) {
       list(score_panel(x, shown[1:2]))
     } else {
@@ -172,18 +174,15 @@ plot_panels.kautocov_pca <- function(x, type = c("scree", "scores"),
   }))
 }
 
-scree_panel <- function(fit) {
-  at <- seq_along(fit$values)
-  limits <- unname(stats::confint(fit))
-  # A series of a few points has no useful upper limit.
-  upper <- pmin(limits[, 2], 3 * fit$values[1])
+scree_panel <- function(values, lower, upper, title) {
+  at <- seq_along(values)
   panel(
     list(
-      zero_line(), layer("line", at, fit$values),
-      layer("segments", at, limits[, 1], upper, size = 2),
-      layer("points", at, fit$values)
+      zero_line(), layer("line", at, values),
+      layer("segments", at, lower, upper, colour = plot_colours[["sixth"]], size = 3),
+      layer("points", at, values)
     ),
-    "Eigenvalues, with 95% intervals", "Component", "Eigenvalue",
+    title, "Component", "Eigenvalue",
     xticks = unique(round(pretty(at)))
   )
 }

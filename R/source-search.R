@@ -9,7 +9,7 @@
 # Returns a solution for `input`, with its `chosen` components.
 search_sources <- function(input, lag, count, settings, with_linear) {
   excerpt <- excerpt_input(input, max(1e4, 32 * (max(lag) + input$delays)))
-  if (excerpt$points < min(input$points, 1000)) excerpt <- input
+  if (excerpt$points < min(input$points, 1000)) excerpt <- held_input(input)
   judge <- source_judge(excerpt, lag)
   # A width of Inf stands for the linear kernel.
   solve <- function(width, input) {
@@ -24,10 +24,12 @@ search_sources <- function(input, lag, count, settings, with_linear) {
   automatic <- !identical(widen_kernel(input$kernel, 2), input$kernel)
   widths <- c(if (with_linear) Inf, if (automatic) c(4, 1, 0.3) else 1)
   best <- NULL
-  if (length(widths) > 1 || identical(excerpt, input)) {
+  whole <- excerpt$points == input$points
+  if (length(widths) > 1 || whole) {
     best <- best_solution(do.call(c, lapply(widths, solve, excerpt)), judge, count)
   }
-  if (identical(excerpt, input)) {
+  if (whole) {
+    best$input <- replace(input, "kernel", list(best$input$kernel))
     return(best)
   }
   best_solution(solve(best$width %||% 1, input), judge, count)

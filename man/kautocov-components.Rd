@@ -29,6 +29,7 @@ stand for the whole. So signs do not depend on the basis that the engine chose.
 
 \verb{$scores} and \code{predict()} have a column for each component, and the class,
 length and time base of their input. Rows without a complete delay vector are
-\code{NA}. A list of runs gives a list.
+\code{NA}. A list of runs gives a list. A fit to \code{\link[=series_chunks]{series_chunks()}} has no \verb{$scores};
+\code{predict()} computes them.
 }
 

@@ -101,7 +101,7 @@ To first order, \eqn{\lambda_j} errs as the mean of the squared scores does.
 for \eqn{\log \lambda_j}, with the estimated loss added to its upper end. It
 is for the eigenvalue under the fit's kernel, bandwidth included. Eigenvalues
 whose intervals overlap push each other apart, and so cover less well; the
-bounds of \code{\link[=error_bound]{error_bound()}} need no gap.
+bounds of \code{\link[=error_bound.kautocov_pca]{error_bound.kautocov_pca()}} need no gap.
 }
 
 \examples{
