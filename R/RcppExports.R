@@ -113,6 +113,10 @@ cpp_symmetric_eigen <- function(matrix, count, context) {
     .Call(`_kautocov_cpp_symmetric_eigen`, matrix, count, context)
 }
 
+cpp_kernel_diagonal <- function(spec, points, context) {
+    .Call(`_kautocov_cpp_kernel_diagonal`, spec, points, context)
+}
+
 cpp_paths <- function() {
     .Call(`_kautocov_cpp_paths`)
 }
@@ -139,6 +143,14 @@ cpp_replicate_norms <- function(sides, values, rows, first_lag, lag_count, conte
 
 cpp_autoregress <- function(noise, coefficients, length, warm_up) {
     .Call(`_kautocov_cpp_autoregress`, noise, coefficients, length, warm_up)
+}
+
+cpp_joint_diagonalise <- function(matrices, size, tolerance, context) {
+    .Call(`_kautocov_cpp_joint_diagonalise`, matrices, size, tolerance, context)
+}
+
+cpp_binned_information <- function(values, times, lags, bins) {
+    .Call(`_kautocov_cpp_binned_information`, values, times, lags, bins)
 }
 
 cpp_column_ranges <- function(values) {

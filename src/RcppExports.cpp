@@ -377,6 +377,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_kernel_diagonal
+Rcpp::NumericVector cpp_kernel_diagonal(const Rcpp::List& spec, const Rcpp::NumericMatrix& points, const Rcpp::List& context);
+RcppExport SEXP _kautocov_cpp_kernel_diagonal(SEXP specSEXP, SEXP pointsSEXP, SEXP contextSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type spec(specSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type points(pointsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type context(contextSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_kernel_diagonal(spec, points, context));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_paths
 std::vector<std::string> cpp_paths();
 RcppExport SEXP _kautocov_cpp_paths() {
@@ -473,6 +485,32 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_joint_diagonalise
+Rcpp::List cpp_joint_diagonalise(const Rcpp::NumericMatrix& matrices, int size, double tolerance, const Rcpp::List& context);
+RcppExport SEXP _kautocov_cpp_joint_diagonalise(SEXP matricesSEXP, SEXP sizeSEXP, SEXP toleranceSEXP, SEXP contextSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type matrices(matricesSEXP);
+    Rcpp::traits::input_parameter< int >::type size(sizeSEXP);
+    Rcpp::traits::input_parameter< double >::type tolerance(toleranceSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type context(contextSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_joint_diagonalise(matrices, size, tolerance, context));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_binned_information
+Rcpp::List cpp_binned_information(const Rcpp::NumericMatrix& values, const Rcpp::IntegerVector& times, const Rcpp::IntegerVector& lags, int bins);
+RcppExport SEXP _kautocov_cpp_binned_information(SEXP valuesSEXP, SEXP timesSEXP, SEXP lagsSEXP, SEXP binsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type times(timesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type lags(lagsSEXP);
+    Rcpp::traits::input_parameter< int >::type bins(binsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_binned_information(values, times, lags, bins));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_column_ranges
 Rcpp::NumericMatrix cpp_column_ranges(const Rcpp::NumericMatrix& values);
 RcppExport SEXP _kautocov_cpp_column_ranges(SEXP valuesSEXP) {
@@ -547,6 +585,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kautocov_cpp_next_rows", (DL_FUNC) &_kautocov_cpp_next_rows, 5},
     {"_kautocov_cpp_paths_ahead", (DL_FUNC) &_kautocov_cpp_paths_ahead, 7},
     {"_kautocov_cpp_symmetric_eigen", (DL_FUNC) &_kautocov_cpp_symmetric_eigen, 3},
+    {"_kautocov_cpp_kernel_diagonal", (DL_FUNC) &_kautocov_cpp_kernel_diagonal, 3},
     {"_kautocov_cpp_paths", (DL_FUNC) &_kautocov_cpp_paths, 0},
     {"_kautocov_cpp_moments", (DL_FUNC) &_kautocov_cpp_moments, 6},
     {"_kautocov_cpp_diagonal_sums", (DL_FUNC) &_kautocov_cpp_diagonal_sums, 7},
@@ -554,6 +593,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kautocov_cpp_line_distances", (DL_FUNC) &_kautocov_cpp_line_distances, 5},
     {"_kautocov_cpp_replicate_norms", (DL_FUNC) &_kautocov_cpp_replicate_norms, 6},
     {"_kautocov_cpp_autoregress", (DL_FUNC) &_kautocov_cpp_autoregress, 4},
+    {"_kautocov_cpp_joint_diagonalise", (DL_FUNC) &_kautocov_cpp_joint_diagonalise, 4},
+    {"_kautocov_cpp_binned_information", (DL_FUNC) &_kautocov_cpp_binned_information, 4},
     {"_kautocov_cpp_column_ranges", (DL_FUNC) &_kautocov_cpp_column_ranges, 1},
     {"_kautocov_cpp_spread_rows", (DL_FUNC) &_kautocov_cpp_spread_rows, 2},
     {"_kautocov_cpp_point_count", (DL_FUNC) &_kautocov_cpp_point_count, 1},
