@@ -19,9 +19,10 @@
 #' of the observations. So a smooth spectrum gets a short window, and a sharp cycle
 #' a long one.
 #'
-#' The operator is held on at most 32 principal components (twice `ncomp`, if that
-#' is more). The trace includes all the others, from the exact Gram matrix of up to
-#' 2,048 rows.
+#' The operator is held on the principal components that have 99.99% of the
+#' variance, and on at most 32 (twice `ncomp`, if that is more). The trace includes
+#' all the others, whose autocorrelation comes from the exact Gram matrix of an
+#' excerpt.
 #'
 #' @section Dynamic principal components:
 #' Component \eqn{j} is the two-sided filter
@@ -74,7 +75,7 @@ kernel_spectrum <- function(x, lag.max = NULL, ncomp = NULL, level = 0.95,
   settings <- engine_settings(method, tol, rank)
   input <- prepare_input(x, kernel, delays)
   check_reach(input, lag.max %||% 1L)
-  leading <- leading_features(input, ncomp %||% 3L, settings)
+  leading <- spectral_features(input, ncomp %||% 3L, settings)
   ncomp <- settle_ncomp(ncomp, length(leading$values), 3)
   window <- lag.max %||% choose_window(input, leading)
   size <- grid_size(window, input$series$clock$season)
@@ -104,13 +105,13 @@ kernel_spectrum <- function(x, lag.max = NULL, ncomp = NULL, level = 0.95,
 
 # The principal components that hold the operator: their `projection` and `values`,
 # and the `variance` of all features.
-leading_features <- function(input, count, settings) {
+spectral_features <- function(input, count, settings) {
   fit <- fit_principal_axes(input, count, settings)
   side <- fit$moments[[1]]$head
   most <- max(32, 2 * count)
   if (!fit$basis$complete) {
     left <- side$variance - cumsum(c(fit$values, fit$rest))
-    most <- min(most, max(count, 1 + sum(left > 1e-7 * side$variance)))
+    most <- min(most, max(count, 1 + sum(left > 1e-4 * side$variance)))
   }
   axes <- principal_axes(side$cov, most)
   settle_ncomp(NULL, length(axes$values))

@@ -28,9 +28,9 @@ window_variance <- function(window, size, points) {
 
 # The runs are laid end to end, with `gap` empty times between them, and cut into
 # blocks. Returns the first time of each block, counting from 0, and their `size`.
-time_blocks <- function(input, gap) {
+time_blocks <- function(input, gap, most = 2^14) {
   span <- row_count(input) + gap * (length(input$series$runs) - 1)
-  size <- ceiling(span / ceiling(span / max(2^15, 8 * gap)))
+  size <- ceiling(span / ceiling(span / max(most, 8 * gap)))
   list(from = seq(0, span - 1, by = size), size = size)
 }
 
@@ -72,8 +72,8 @@ pair_weights <- function(input, pairs) {
 # A row for each lag below `window`, with the entries of the components' C(h). Each
 # block is a series of its own under the linear kernel, whose last column counts pairs.
 feature_autocovariances <- function(input, projection, window) {
-  blocks <- time_blocks(input, window)
   width <- ncol(projection$matrix) + 1
+  blocks <- time_blocks(input, window, 2^21 / width)
   lags <- seq_len(window) - 1L
   sums <- 0
   for (from in blocks$from) {
@@ -96,14 +96,16 @@ feature_autocovariances <- function(input, projection, window) {
 remaining_trace <- function(input, leading, window) {
   variance <- leading$variance - sum(leading$values)
   trace <- c(max(variance, 0), numeric(window - 1))
-  if (variance <= 1e-6 * leading$variance) {
+  share <- variance / leading$variance
+  if (share <= 1e-9) {
     return(trace)
   }
-  excerpt <- excerpt_input(input, 2048 + 4 * (input$delays - 1), pieces = 4)
+  size <- if (share > 0.01) 2048 else 512
+  excerpt <- excerpt_input(input, size + 4 * (input$delays - 1), pieces = 4)
   if (excerpt$points < 2) {
     return(trace)
   }
-  reach <- if (excerpt$points < input$points) min(window, 256) else window
+  reach <- if (excerpt$points < input$points) min(window, size / 8) else window
   rows <- point_rows(excerpt)
   points <- input_points(excerpt, rows)
   spec <- kernel_spec(excerpt, choose_origin(excerpt))
@@ -132,7 +134,7 @@ choose_window <- function(input, leading) {
   windows <- ceiling(most / 2^(floor(log2(most / 6)):0))
   lagged <- rough_trace(input, leading$projection, most)
   size <- 4 * stats::nextn(most)
-  concentration <- sum(leading$values^2) / sum(leading$values)^2
+  concentration <- pilot_concentration(input, leading$projection)
   # The cube root of a chi-squared variable is nearly normal.
   roots <- lapply(windows, function(window) {
     pmax(cosine_sums(lagged[seq_len(window)] * parzen(window), size), 1e-300)^(1 / 3)
@@ -147,6 +149,14 @@ choose_window <- function(input, leading) {
     }, NA))
   }
   as.integer(min(4 * windows[Position(agrees, seq_along(windows))], most))
+}
+
+# The noise of the trace grows with the squared norm of the operator over its squared
+# trace. This is the largest such ratio under a short window, which is at most 1.
+pilot_concentration <- function(input, projection) {
+  lagged <- feature_autocovariances(excerpt_input(input, 2^14), projection, 16)
+  axes <- spectral_axes(parzen(16) * lagged, 32, 1)
+  max(axes$squares / axes$trace^2, 1 / ncol(projection$matrix), na.rm = TRUE)
 }
 
 # The trace of the components' lagged sums, without the pairs that span two blocks.

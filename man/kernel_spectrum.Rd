@@ -97,9 +97,10 @@ those of all longer ones, to within their noise. It is at most 2,048 and a third
 of the observations. So a smooth spectrum gets a short window, and a sharp cycle
 a long one.
 
-The operator is held on at most 32 principal components (twice \code{ncomp}, if that
-is more). The trace includes all the others, from the exact Gram matrix of up to
-2,048 rows.
+The operator is held on the principal components that have 99.99\% of the
+variance, and on at most 32 (twice \code{ncomp}, if that is more). The trace includes
+all the others, whose autocorrelation comes from the exact Gram matrix of an
+excerpt.
 }
 \section{Dynamic principal components}{
 
