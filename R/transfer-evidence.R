@@ -1,0 +1,111 @@
+# How far each mode of a transfer operator can be trusted: see transfer-solve.R.
+
+# The norm of K f - value * g, with K the projection of the operator onto the whole
+# basis. f is the right function; g is f too, but for VAMP the left one.
+mode_residuals <- function(modes, pencil, axes, model) {
+  target <- if (model$type == "vamp") modes$left else modes$right
+  misfit <- combine(pencil$cross, modes$right) -
+    combine(pencil$head, target) * rep(modes$values, each = nrow(target))
+  sqrt(colSums(Mod(combine(t(axes$head$vectors), misfit))^2 / axes$head$values))
+}
+
+# The standard errors `se` and degrees of freedom `df` of the moduli. A value is a
+# ratio of moments of its functions, in which errors of the functions cancel to first
+# order. Leaving out one of `parts` at a time gives its influence on that ratio.
+modulus_errors <- function(modes, parts, model, centers) {
+  sides <- lapply(modes[c("left", "right")], real_columns, modes$values)
+  parts <- Filter(function(part) part$n > 0, parts)
+  pencils <- part_pencils(parts, do.call(cbind, sides), model, centers)
+  weights <- pair_weights(modes$values)
+  zero <- 0 * weights
+  left <- rbind(weights, zero)
+  right <- rbind(zero, weights)
+  n <- pencils$n
+  forms <- function(a, name, b) {
+    outers <- vapply(seq_len(ncol(a)), function(j) c(outer(a[, j], b[, j])), a[rep(1, nrow(a)^2)])
+    leave_out(pencils[[name]] %*% outers, n)
+  }
+  ridge <- if (model$debias) 0 else model$ridge
+  metric <- function(a, name, b, functions) {
+    forms(a, name, b) + rep(ridge * colSums(functions), each = length(n))
+  }
+  scale <- if (model$type == "vamp") {
+    sqrt(abs(metric(left, "head", left, modes$left^2) * metric(right, "tail", right, modes$right^2)))
+  } else {
+    metric(left, "head", right, modes$left * modes$right)
+  }
+  jackknife_error(Mod(forms(left, "cross", right) / scale), n)[c("se", "df")]
+}
+
+# The matrix that turns real_columns() back into complex ones.
+pair_weights <- function(values) {
+  weights <- diag(length(values))
+  for (j in which(Im(values) > 0)) weights[j + 0:1, j + 0:1] <- c(1, 1i, 1, -1i)
+  weights
+}
+
+# From the means of batches of `n` pairs, a row each, the means of all the others.
+leave_out <- function(means, n) {
+  (rep(colSums(means * n), each = length(n)) - means * n) / (sum(n) - n)
+}
+
+# batch_error() of estimates that each leave out one batch.
+jackknife_error <- function(estimates, n) {
+  estimates <- estimates - rep(colSums(estimates * n) / sum(n), each = length(n))
+  broken <- !is.finite(colSums(estimates))
+  estimates[, broken] <- 0
+  error <- batch_error(-estimates * (sum(n) - n) / n, n)
+  error$se[broken] <- Inf
+  error
+}
+
+# For each mode, its `statistic` against independence and the `threshold` for it.
+#
+# The statistic is the sum of the lagged products of the mode's functions over the
+# root of the sum of their squares, so a mode that lives on m pairs cannot pass
+# sqrt(m). Its sum comes from `pencil`, of `n` pairs at a lag where delay vectors do
+# not overlap, and its fourth moments from the rows of `sample`.
+#
+# The mode was chosen to make that sum large. So the threshold is what noise reaches
+# among all functions as smooth as this one, which in d dimensions is the edge of the
+# spectrum of a random matrix: sqrt(2 d) for one function and 2 sqrt(d) for two.
+mode_significance <- function(modes, pencil, n, axes, model, sample, projection) {
+  paired <- model$type == "vamp"
+  before <- if (paired) modes$left else modes$right
+  products <- Mod(paired_forms(Conj(before), pencil$cross, modes$right))
+  squares <- function(functions, center) {
+    projection[c("center", "matrix")] <- list(center, functions)
+    values <- projected_rows(projection, sample)
+    if (is.complex(values)) Re(values)^2 + Im(values)^2 else values^2
+  }
+  tail <- squares(modes$right, projection$center)
+  head <- if (paired) squares(before, projection$left.center) else tail
+  delays <- sample$delays
+  rows <- pair_heads(sample, separate_lag(model$lag, delays), !is.na(tail[, 1]))
+  head <- head[rows, , drop = FALSE]
+  tail <- tail[rows + separate_lag(model$lag, delays), , drop = FALSE]
+  # A mode of which the sample shows little rests on few rows.
+  seen <- colMeans(head) * colMeans(tail)
+  fourth <- pmax(colMeans(head * tail) / seen, 1) / pmin(seen, 1)
+  overlap <- (2 * delays^2 + 1) / (3 * delays)
+  statistic <- products * sqrt(n / (fourth * overlap))
+  left <- sqrt(effective_dimension(before, axes$head))
+  edge <- if (paired) left + sqrt(effective_dimension(modes$right, axes$tail)) else sqrt(2) * left
+  list(
+    statistic = replace(statistic, !is.finite(statistic), 0),
+    threshold = edge + if (paired) 0.4 else 0.9
+  )
+}
+
+# The rows at which a pair starts, given which rows are `present`.
+pair_heads <- function(input, lag, present) {
+  runs <- input$series$runs
+  rows <- sequence(pmax(runs - lag, 0), cumsum(runs) - runs + 1)
+  rows[present[rows] & present[rows + lag]]
+}
+
+# For each function of unit variance, the number of directions in which there are
+# functions of that variance and no greater norm in the feature space.
+effective_dimension <- function(functions, axes) {
+  pmax(colSums(pmin(outer(axes$values, colSums(Mod(functions)^2)), 1)), 1)
+}

@@ -1,0 +1,110 @@
+# From a series to the modes of its transfer operator: tune, make one pass, solve.
+
+# The arguments are those of kernel_koopman(), checked here.
+fit_transfer <- function(type, x, lag, ncomp, ridge, center, debias, kernel, delays,
+                         settings) {
+  model <- transfer_model(type, check_count(lag, "lag"), ridge, center, debias)
+  ncomp <- check_mode_count(ncomp)
+  force(settings)
+  input <- prepare_input(x, kernel, delays)
+  check_reach(input, model$lag)
+  fit <- estimate_transfer(input, model, ncomp, settings)
+  if (!is_stored(input)) fit$scores <- component_scores(fit$projection, fit$input)
+  fit
+}
+
+transfer_model <- function(type, lag, ridge = NULL, center = TRUE, debias = TRUE) {
+  model <- list(
+    type = type, lag = lag, center = check_flag(center, "center"),
+    debias = check_flag(debias, "debias")
+  )
+  if (!is.null(ridge)) model$ridge <- check_nonnegative(ridge, "ridge")
+  model
+}
+
+# Evidence for m modes takes memory in proportion to m^3.
+check_mode_count <- function(ncomp) if (!is.null(ncomp)) check_count(ncomp, "ncomp", max = 200)
+
+# A fit without its scores.
+estimate_transfer <- function(input, model, ncomp, settings) {
+  goal <- transfer_goal(settings, input)
+  origin <- if (model$center) choose_origin(input)
+  if (goal$exact) check_exact_size(input, goal, origin, 2)
+  tuned <- tune_transfer(input, model, ncomp, settings)
+  input$kernel <- tuned$kernel
+  basis <- initial_basis(input, goal, origin)
+  lags <- unique(c(model$lag, separate_lag(model$lag, input$delays)))
+  pass <- fit_moments(
+    list(input), list(basis), list(goal), lags,
+    breaks = error_breaks(input, basis)
+  )
+  sample <- excerpt_input(input, max(1e5, 640 * max(lags)), 64)
+  fit <- new_transfer(input, pass, sample, tuned$model, ncomp, settings)
+  fit$tuning <- tuned$candidates
+  fit
+}
+
+# Batches for standard errors: 32, or fewer if their moments would be huge.
+error_breaks <- function(input, basis) {
+  affordable <- 2^29 %/% moment_bytes(basis_rank(basis), 0.01)
+  batch_breaks(row_count(input), min(32, max(4, affordable)))
+}
+
+# `pass` is from fit_moments(), and `sample` is an excerpt of the input.
+new_transfer <- function(input, pass, sample, model, ncomp, settings) {
+  moments <- pass$moments[[1]]
+  basis <- pass$bases[[1]]
+  if (moments$n < 2) {
+    fail(
+      "input", "Lag ", model$lag, " has ", counted(moments$n, "complete pair"),
+      ", but at least 2 are needed."
+    )
+  }
+  centers <- pair_centers(moments, model)
+  pencil <- transfer_pencil(moments, model, centers)
+  axes <- pencil_axes(pencil, model)
+  available <- min(length(axes$head$values), length(axes$tail$values))
+  trivial <- !model$center
+  model$ridge <- model$ridge %||% (model$share * moments$head$variance)
+  solved <- model
+  solved$span <- model$span + trivial
+  solved$count <- settle_ncomp(ncomp, available, model$count + trivial)
+  modes <- transfer_modes(pencil, axes, solved)
+
+  center <- if (model$type == "vamp") centers$tail else centers$head
+  projection <- list(basis = basis, center = center, left.center = centers$head)
+  apart <- pass$moments[[length(pass$moments)]]
+  modes <- c(modes, mode_significance(
+    modes, transfer_pencil(apart, model), apart$n, axes, model, sample, projection
+  ))
+  modes <- select_modes(modes, returned_modes(modes, ncomp))
+  projection <- mode_projection(modes, projection, sample, model$type)
+  errors <- modulus_errors(modes, lapply(pass$parts, `[[`, 1), model, centers)
+  new_result(list(
+    values = modes$values, scores = NULL,
+    mode.residuals = mode_residuals(modes, pencil, axes, model),
+    significant = modes$statistic > modes$threshold, statistic = modes$statistic,
+    threshold = modes$threshold, se = errors$se, df = errors$df, lag = model$lag,
+    n = moments$n, ridge = model$ridge, rank = basis_rank(basis),
+    approx.error = certify(moments, model$center), kernel = input$kernel, model = model,
+    projection = projection, moments = pass$moments, input = input, settings = settings
+  ), unique(c(paste0("kautocov_", model$type), "kautocov_koopman")))
+}
+
+# The leading `ncomp` modes; by default the significant ones, or else the first.
+returned_modes <- function(modes, ncomp) {
+  significant <- which(modes$statistic > modes$threshold)
+  if (is.null(ncomp) && length(significant) > 0) {
+    return(significant)
+  }
+  seq_len(whole_pairs(modes$values, ncomp %||% 1))
+}
+
+# The right functions as a projection, with the `left` ones turned to match them.
+mode_projection <- function(modes, projection, sample, type) {
+  prefix <- c(koopman = "mode", tica = "TIC", vamp = "CV")[[type]]
+  signed <- new_projection(sample, projection$basis, projection$center, modes$right, prefix)
+  left <- modes$left * rep(Conj(signed$signs), each = nrow(modes$left))
+  colnames(left) <- colnames(signed$matrix)
+  c(signed, list(left = left, left.center = projection$left.center))
+}
