@@ -67,7 +67,7 @@ removes the constant function and its eigenvalue 1.}
 
 \item{debias}{\code{TRUE} or \code{FALSE}: whether to undo the shrinkage by the ridge. With
 \verb{center = FALSE, debias = FALSE} the values are those of the operator of
-Mollenhauer and others (2022, section 8).}
+Mollenhauer and others (section 8).}
 
 \item{kernel}{A kernel: see \link{kernels}. \code{NULL} gives the Gaussian kernel with
 automatic bandwidths, and the delta kernel on categories.}
@@ -174,7 +174,7 @@ kernel_tica(x, ncomp = 2)$values
 kernel_vamp(x, ncomp = 2)$values
 }
 \references{
-Mollenhauer, M., Klus, S., Schütte, C. and Koltai, P. (2022). Kernel
+Mollenhauer, M., Klus, S., Schütte, C. and Koltai, P. Kernel
 autocovariance operators of stationary processes: estimation and convergence.
 \doi{10.48550/arXiv.2004.00891}
 }
