@@ -125,7 +125,7 @@ lloyd <- function(points, means) {
 }
 
 state_transitions <- function(states, k, input, lag) {
-  rows <- pair_heads(input, lag, !is.na(states))
+  rows <- pair_heads(input, lag)$rows
   counts <- matrix(tabulate(states[rows] + k * (states[rows + lag] - 1), k^2), k)
   dimnames(counts) <- list(from = seq_len(k), to = seq_len(k))
   counts / ifelse(rowSums(counts) > 0, rowSums(counts), NA)

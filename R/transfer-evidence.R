@@ -69,6 +69,7 @@ jackknife_error <- function(estimates, n) {
 # The mode was chosen to make that sum large. So the threshold is what noise reaches
 # among all functions as smooth as this one, which in d dimensions is the edge of the
 # spectrum of a random matrix: sqrt(2 d) for one function and 2 sqrt(d) for two.
+# The margin above the edge is simulated; few pairs give the statistic lighter tails.
 mode_significance <- function(modes, pencil, n, axes, model, sample, projection) {
   paired <- model$type == "vamp"
   before <- if (paired) modes$left else modes$right
@@ -81,9 +82,10 @@ mode_significance <- function(modes, pencil, n, axes, model, sample, projection)
   tail <- squares(modes$right, projection$center)
   head <- if (paired) squares(before, projection$left.center) else tail
   delays <- sample$delays
-  rows <- pair_heads(sample, separate_lag(model$lag, delays), !is.na(tail[, 1]))
+  lag <- separate_lag(model$lag, delays)
+  rows <- pair_heads(sample, lag)$rows
   head <- head[rows, , drop = FALSE]
-  tail <- tail[rows + separate_lag(model$lag, delays), , drop = FALSE]
+  tail <- tail[rows + lag, , drop = FALSE]
   # A mode of which the sample shows little rests on few rows.
   seen <- colMeans(head) * colMeans(tail)
   fourth <- pmax(colMeans(head * tail) / seen, 1) / pmin(seen, 1)
@@ -93,15 +95,8 @@ mode_significance <- function(modes, pencil, n, axes, model, sample, projection)
   edge <- if (paired) left + sqrt(effective_dimension(modes$right, axes$tail)) else sqrt(2) * left
   list(
     statistic = replace(statistic, !is.finite(statistic), 0),
-    threshold = edge + if (paired) 0.4 else 0.9
+    threshold = edge + (if (paired) 0.85 else 1.35) - 4 / sqrt(max(n, 25))
   )
-}
-
-# The rows at which a pair starts, given which rows are `present`.
-pair_heads <- function(input, lag, present) {
-  runs <- input$series$runs
-  rows <- sequence(pmax(runs - lag, 0), cumsum(runs) - runs + 1)
-  rows[present[rows] & present[rows + lag]]
 }
 
 # For each function of unit variance, the number of directions in which there are

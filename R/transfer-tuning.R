@@ -123,7 +123,7 @@ held_out_gains <- function(sums, judged) {
 total_gain <- function(gains) colSums(gains / seq_len(nrow(gains)))
 
 # The loss of gain that does not matter: 1% of a slow timescale, or noise.
-gain_slack <- function(gain, n) pmin(0.005, 0.03 * abs(gain)) + 3 / n
+gain_slack <- function(gain, n) pmin(0.005, 0.03 * abs(gain)) + 6 / n
 
 # Whether the last and narrowest kernel did no better than the wider ones. If none
 # has seen anything yet, the structure may be finer still.
