@@ -7,7 +7,7 @@
 # judged as strictly as fast ones.
 
 tuning_folds <- 4L
-tuning_factors <- 2^(2:-4)
+tuning_factors <- 4 / sqrt(8)^(0:4)
 tuning_ridges <- 10^-c(1:4, 6)
 
 # Delay vectors that overlap are dependent in any series.
@@ -62,7 +62,7 @@ tune_transfer <- function(input, model, ncomp, settings) {
     if (is.null(trial)) next
     trial$table$factor <- factor
     trials <- c(trials, list(trial))
-    if (factor <= 1 && has_levelled(trials, judged)) break
+    if (has_levelled(trials, judged)) break
   }
   if (length(trials) == 0) {
     return(list(kernel = input$kernel, model = untuned_model(model, natural, input)))
@@ -77,7 +77,7 @@ untuned_model <- function(model, natural, input) {
 }
 
 # The candidates under one kernel: their `table`, and by fold the held-out `sums` of
-# cpp_held_out() above a row of counts. NULL if under two folds have pairs.
+# cpp_held_out_products() above a row of counts. NULL if under two folds have pairs.
 try_kernel <- function(excerpt, model, lag, plan, goal, spans, natural) {
   basis <- initial_basis(excerpt, goal, choose_origin(excerpt))
   parts <- lapply(lagged_moments(list(excerpt), list(basis), lag, plan$breaks), `[[`, 1)
@@ -92,10 +92,10 @@ try_kernel <- function(excerpt, model, lag, plan, goal, spans, natural) {
     moments <- merge_moments(folds[-k])
     centers <- pair_centers(moments, model)
     train <- transfer_pencil(moments, model, centers)
-    products <- cpp_held_out(
+    ridges <- model$ridge %||% (shares * moments$head$variance)
+    products <- cpp_held_out_products(
       train, transfer_pencil(folds[[k]], model, centers),
-      principal_axes((train$head + train$tail) / 2),
-      model$ridge %||% (shares * moments$head$variance), spans, engine_context()
+      ridge_axes((train$head + train$tail) / 2, min(ridges)), ridges, spans, engine_context()
     )
     folds[[k]]$n * rbind(products, 1)
   })
@@ -104,6 +104,16 @@ try_kernel <- function(excerpt, model, lag, plan, goal, spans, natural) {
     sums = sums, n = sum(vapply(folds, `[[`, 0, "n")), rank = basis_rank(basis),
     points = excerpt$points
   )
+}
+
+# principal_axes() without those that `ridge` drowns, which then need no care.
+ridge_axes <- function(cov, ridge) {
+  if (ridge <= 1e-9 * sum(diag(cov))) {
+    return(principal_axes(cov))
+  }
+  axes <- symmetric_eigen(cov)
+  kept <- axes$values > min(1e-3 * ridge, 1e-9 * axes$values[1])
+  list(values = axes$values[kept], vectors = axes$vectors[, kept, drop = FALSE])
 }
 
 # Modes by candidates, from the sum of some folds. A function that fits noise is nearly
@@ -125,8 +135,8 @@ total_gain <- function(gains) colSums(gains / seq_len(nrow(gains)))
 # The loss of gain that does not matter: 1% of a slow timescale, or noise.
 gain_slack <- function(gain, n) pmin(0.005, 0.03 * abs(gain)) + 6 / n
 
-# Whether the last and narrowest kernel did no better than the wider ones. If none
-# has seen anything yet, the structure may be finer still.
+# Whether the last and narrowest kernel did no better than the wider ones. If it is
+# still coarse, or none has seen anything yet, the structure may be finer.
 has_levelled <- function(trials, judged) {
   best <- vapply(trials, function(trial) {
     max(total_gain(held_out_gains(Reduce(`+`, trial$sums), judged)))
@@ -134,7 +144,9 @@ has_levelled <- function(trials, judged) {
   last <- length(trials)
   trial <- trials[[last]]
   blind <- max(best) < 10 / trial$n && trial$table$factor > 0.25 && trial$rank <= 64
-  last > 1 && !blind && best[last] <= max(best[-last]) + 2 * gain_slack(best[last], trial$n)
+  coarse <- trial$table$factor > 1 && trial$rank <= 32
+  last > 1 && !blind && !coarse &&
+    best[last] <= max(best[-last]) + 2 * gain_slack(best[last], trial$n)
 }
 
 # The simplest candidate that does as well as the best on every judged mode, to within
