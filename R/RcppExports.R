@@ -121,6 +121,10 @@ cpp_paths <- function() {
     .Call(`_kautocov_cpp_paths`)
 }
 
+cpp_held_out_products <- function(train, test, axes, ridges, spans, context) {
+    .Call(`_kautocov_cpp_held_out_products`, train, test, axes, ridges, spans, context)
+}
+
 cpp_moments <- function(head, tail, lags, breaks, norms, context) {
     .Call(`_kautocov_cpp_moments`, head, tail, lags, breaks, norms, context)
 }

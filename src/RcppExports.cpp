@@ -398,6 +398,21 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_held_out_products
+Rcpp::NumericMatrix cpp_held_out_products(const Rcpp::List& train, const Rcpp::List& test, const Rcpp::List& axes, const Rcpp::NumericVector& ridges, const Rcpp::IntegerVector& spans, const Rcpp::List& context);
+RcppExport SEXP _kautocov_cpp_held_out_products(SEXP trainSEXP, SEXP testSEXP, SEXP axesSEXP, SEXP ridgesSEXP, SEXP spansSEXP, SEXP contextSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type train(trainSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type test(testSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type axes(axesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type ridges(ridgesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type spans(spansSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type context(contextSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_held_out_products(train, test, axes, ridges, spans, context));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_moments
 Rcpp::List cpp_moments(const Rcpp::List& head, SEXP tail, const Rcpp::IntegerVector& lags, const Rcpp::IntegerVector& breaks, bool norms, const Rcpp::List& context);
 RcppExport SEXP _kautocov_cpp_moments(SEXP headSEXP, SEXP tailSEXP, SEXP lagsSEXP, SEXP breaksSEXP, SEXP normsSEXP, SEXP contextSEXP) {
@@ -587,6 +602,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kautocov_cpp_symmetric_eigen", (DL_FUNC) &_kautocov_cpp_symmetric_eigen, 3},
     {"_kautocov_cpp_kernel_diagonal", (DL_FUNC) &_kautocov_cpp_kernel_diagonal, 3},
     {"_kautocov_cpp_paths", (DL_FUNC) &_kautocov_cpp_paths, 0},
+    {"_kautocov_cpp_held_out_products", (DL_FUNC) &_kautocov_cpp_held_out_products, 6},
     {"_kautocov_cpp_moments", (DL_FUNC) &_kautocov_cpp_moments, 6},
     {"_kautocov_cpp_diagonal_sums", (DL_FUNC) &_kautocov_cpp_diagonal_sums, 7},
     {"_kautocov_cpp_sweep", (DL_FUNC) &_kautocov_cpp_sweep, 5},
