@@ -4,8 +4,7 @@
 plot_panels.kautocov_koopman <- function(x, type = NULL, which = NULL, ...) {
   check_no_dots(...)
   types <- c("spectrum", "eigenfunctions")
-  # An updated fit has no rows to draw.
-  type <- type %||% types[c(TRUE, has_rows(x$input))]
+  type <- type %||% types
   if (length(type) == 0) reject_argument("type", "the name of a figure", type)
   type <- vapply(type, check_choice, "", "type", types)
   which <- chosen_modes(x, which %||% seq_len(min(3, length(x$values))), "which")
@@ -14,8 +13,6 @@ plot_panels.kautocov_koopman <- function(x, type = NULL, which = NULL, ...) {
     if ("eigenfunctions" %in% type) eigenfunction_panels(x, which)
   )
 }
-
-has_rows <- function(input) is.null(input$stored$last)
 
 spectrum_panel <- function(fit) {
   turn <- seq(0, 2, length.out = 181)
@@ -55,8 +52,8 @@ state_view <- function(input) {
   columns <- used_columns(input$kernel, series)
   labels <- coordinate_names(input, columns)
   if (length(labels) > 2 || any(series$columns$kinds[columns] != "numeric")) {
-    rows <- seq_len(min(series$runs[which.max(series$runs)], 5000))
     run <- which.max(series$runs)
+    rows <- seq_len(min(series$runs[run], 5000))
     return(list(
       time = TRUE, rows = sum(series$runs[seq_len(run - 1)]) + rows,
       x = run_times(series, run, rows), xlab = "Time"
@@ -80,11 +77,8 @@ coordinate_names <- function(input, columns) {
   paste0(names, ifelse(delays > 0, paste0("[t-", delays, "]"), ""))
 }
 
-# The rows that figures and summaries of a fit look at.
-shown_input <- function(input) excerpt_input(input, max(1e5, 640 * input$delays), 16)
-
 eigenfunction_panels <- function(fit, which) {
-  input <- shown_input(fit$input)
+  input <- fit_sample(fit)
   view <- state_view(input)
   scores <- real_scores(fit, input)[view$rows, , drop = FALSE]
   part <- sign(Im(fit$values))

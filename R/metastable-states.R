@@ -46,7 +46,7 @@ metastable_states <- function(fit, k = NULL, ...) {
     , slow[seq_len(whole_pairs(fit$values[slow], k - 1))],
     drop = FALSE
   ]
-  input <- if (is_stored(fit$input)) shown_input(fit$input) else fit$input
+  input <- fit$sample %||% fit$input
   scores <- projected_rows(projection, input)
   rows <- spread_points(input, min(input$points, 20000))
   means <- cluster_means(scores[rows, , drop = FALSE], k)
@@ -61,7 +61,7 @@ metastable_states <- function(fit, k = NULL, ...) {
     share = counts[ranked] / sum(counts), transition = state_transitions(states, k, input, fit$lag),
     centers = state_centers(input, rows, states[rows], k), k = k, lag = fit$lag,
     means = means[ranked, , drop = FALSE], projection = projection, kernel = fit$kernel,
-    input = fit$input
+    model = fit$model, input = fit$input, sample = fit$sample
   ), "kautocov_states")
 }
 
@@ -192,7 +192,7 @@ describe.kautocov_states <- function(x) {
 #' @export
 plot_panels.kautocov_states <- function(x, ...) {
   check_no_dots(...)
-  input <- shown_input(x$input)
+  input <- fit_sample(x)
   view <- state_view(input)
   scores <- projected_rows(x$projection, input)[view$rows, , drop = FALSE]
   states <- nearest(squared_distances(scores, x$means))

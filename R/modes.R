@@ -28,14 +28,14 @@
 #' @export
 modes <- function(fit, ...) {
   check_no_dots(...)
-  input <- shown_input(check_koopman(fit)$input)
+  input <- fit_sample(check_koopman(fit))
   columns <- used_columns(input$kernel, input$series)
   kinds <- rep(input$series$columns$kinds[columns], input$delays)
   if (any(kinds == "object")) fail("input", "A series of objects has no columns to compare.")
   rows <- spread_points(input, min(input$points, max(1000, 2e5 %/% length(kinds))))
   points <- input_points(input, rows)[, delayed_columns(columns, input), drop = FALSE]
   scores <- real_scores(fit, input)[rows, , drop = FALSE]
-  weights <- pair_weights(fit$values)
+  weights <- conjugate_weights(fit$values)
   importance <- vapply(seq_along(kinds), function(j) {
     explained_share(scores, points[, j], kinds[j] == "numeric", Mod(weights))
   }, numeric(ncol(scores)))

@@ -11,34 +11,46 @@ mode_residuals <- function(modes, pencil, axes, model) {
 
 # The standard errors `se` and degrees of freedom `df` of the moduli. A value is a
 # ratio of moments of its functions, in which errors of the functions cancel to first
-# order. Leaving out one of `parts` at a time gives its influence on that ratio.
-modulus_errors <- function(modes, parts, model, centers) {
+# order. Leaving out one of `parts` at a time gives its influence on that ratio. The parts
+# may be a sample of all the `pairs`.
+modulus_errors <- function(modes, parts, model, centers, pairs) {
   sides <- lapply(modes[c("left", "right")], real_columns, modes$values)
   parts <- Filter(function(part) part$n > 0, parts)
+  count <- length(modes$values)
+  # So few pairs are fitted exactly, with or without one of them.
+  if (length(parts) < 2 || pairs <= nrow(modes$right) + 1 && pairs < 10) {
+    return(list(se = rep(Inf, count), df = rep(1, count)))
+  }
   pencils <- part_pencils(parts, do.call(cbind, sides), model, centers)
-  weights <- pair_weights(modes$values)
+  weights <- conjugate_weights(modes$values)
   zero <- 0 * weights
   left <- rbind(weights, zero)
   right <- rbind(zero, weights)
   n <- pencils$n
   forms <- function(a, name, b) {
-    outers <- vapply(seq_len(ncol(a)), function(j) c(outer(a[, j], b[, j])), a[rep(1, nrow(a)^2)])
-    leave_out(pencils[[name]] %*% outers, n)
+    leave_out(vapply(seq_len(count), function(j) {
+      rows <- which(a[, j] != 0)
+      columns <- which(b[, j] != 0)
+      entries <- pencils[[name]][, outer(rows, 2 * count * (columns - 1), "+"), drop = FALSE]
+      drop(entries %*% c(outer(a[rows, j], b[columns, j])))
+    }, a[1] * n), n)
   }
   ridge <- if (model$debias) 0 else model$ridge
   metric <- function(a, name, b, functions) {
     forms(a, name, b) + rep(ridge * colSums(functions), each = length(n))
   }
   scale <- if (model$type == "vamp") {
-    sqrt(abs(metric(left, "head", left, modes$left^2) * metric(right, "tail", right, modes$right^2)))
+    sqrt(abs(metric(left, "head", left, modes$left^2))) *
+      sqrt(abs(metric(right, "tail", right, modes$right^2)))
   } else {
     metric(left, "head", right, modes$left * modes$right)
   }
-  jackknife_error(Mod(forms(left, "cross", right) / scale), n)[c("se", "df")]
+  error <- jackknife_error(Mod(forms(left, "cross", right) / scale), n)
+  list(se = error$se * sqrt(sum(n) / pairs), df = error$df)
 }
 
 # The matrix that turns real_columns() back into complex ones.
-pair_weights <- function(values) {
+conjugate_weights <- function(values) {
   weights <- diag(length(values))
   for (j in which(Im(values) > 0)) weights[j + 0:1, j + 0:1] <- c(1, 1i, 1, -1i)
   weights

@@ -22,7 +22,7 @@ transfer_model <- function(type, lag, ridge = NULL, center = TRUE, debias = TRUE
   model
 }
 
-# Evidence for m modes takes memory in proportion to m^3.
+# Evidence for m modes takes memory in proportion to m^2, for each batch.
 check_mode_count <- function(ncomp) if (!is.null(ncomp)) check_count(ncomp, "ncomp", max = 200)
 
 # A fit without its scores.
@@ -38,11 +38,18 @@ estimate_transfer <- function(input, model, ncomp, settings) {
     list(input), list(basis), list(goal), lags,
     breaks = error_breaks(input, basis)
   )
-  sample <- excerpt_input(input, max(1e5, 640 * max(lags)), 64)
-  fit <- new_transfer(input, pass, sample, tuned$model, ncomp, settings)
+  fit <- new_transfer(input, pass, sample_input(input, model), tuned$model, ncomp, settings)
   fit$tuning <- tuned$candidates
   fit
 }
+
+sample_rows <- function(input, model) max(1e5, 640 * (model$lag + input$delays))
+
+sample_input <- function(input, model) excerpt_input(input, sample_rows(input, model), 32)
+
+# The rows that tests, figures and summaries of a fit look at. A fit keeps them only if
+# its series is not in memory.
+fit_sample <- function(fit) fit$sample %||% sample_input(fit$input, fit$model)
 
 # Batches for standard errors: 32, or fewer if their moments would be huge.
 error_breaks <- function(input, basis) {
@@ -62,7 +69,7 @@ new_transfer <- function(input, pass, sample, model, ncomp, settings) {
   }
   centers <- pair_centers(moments, model)
   pencil <- transfer_pencil(moments, model, centers)
-  axes <- pencil_axes(pencil, model)
+  axes <- pencil_axes(pencil, centers, model)
   available <- min(length(axes$head$values), length(axes$tail$values))
   trivial <- !model$center
   model$ridge <- model$ridge %||% (model$share * moments$head$variance)
@@ -77,25 +84,28 @@ new_transfer <- function(input, pass, sample, model, ncomp, settings) {
   modes <- c(modes, mode_significance(
     modes, transfer_pencil(apart, model), apart$n, axes, model, sample, projection
   ))
+  modes$residuals <- mode_residuals(modes, pencil, axes, model)
+  # A function can be predictable and yet be far from any eigenfunction.
+  invariant <- modes$residuals^2 <= Mod(modes$values)^2 + 3 * available / moments$n
+  modes$significant <- modes$statistic > modes$threshold & invariant
   modes <- select_modes(modes, returned_modes(modes, ncomp))
   projection <- mode_projection(modes, projection, sample, model$type)
-  errors <- modulus_errors(modes, lapply(pass$parts, `[[`, 1), model, centers)
+  errors <- modulus_errors(modes, lapply(pass$parts, `[[`, 1), model, centers, moments$n)
   new_result(list(
-    values = modes$values, scores = NULL,
-    mode.residuals = mode_residuals(modes, pencil, axes, model),
-    significant = modes$statistic > modes$threshold, statistic = modes$statistic,
+    values = modes$values, scores = NULL, mode.residuals = modes$residuals,
+    significant = modes$significant, statistic = modes$statistic,
     threshold = modes$threshold, se = errors$se, df = errors$df, lag = model$lag,
     n = moments$n, ridge = model$ridge, rank = basis_rank(basis),
     approx.error = certify(moments, model$center), kernel = input$kernel, model = model,
-    projection = projection, moments = pass$moments, input = input, settings = settings
+    ncomp = ncomp, projection = projection, moments = pass$moments, input = input,
+    sample = if (is_stored(input)) sample, settings = settings
   ), unique(c(paste0("kautocov_", model$type), "kautocov_koopman")))
 }
 
 # The leading `ncomp` modes; by default the significant ones, or else the first.
 returned_modes <- function(modes, ncomp) {
-  significant <- which(modes$statistic > modes$threshold)
-  if (is.null(ncomp) && length(significant) > 0) {
-    return(significant)
+  if (is.null(ncomp) && any(modes$significant)) {
+    return(which(modes$significant))
   }
   seq_len(whole_pairs(modes$values, ncomp %||% 1))
 }
@@ -107,4 +117,30 @@ mode_projection <- function(modes, projection, sample, type) {
   left <- modes$left * rep(Conj(signed$signs), each = nrow(modes$left))
   colnames(left) <- colnames(signed$matrix)
   c(signed, list(left = left, left.center = projection$left.center))
+}
+
+# The batches of the old rows are gone, so standard errors come from those of the sample.
+#' @export
+continue_fit.kautocov_koopman <- function(fit, newdata) {
+  more <- continue_moments(fit$input, fit$projection$basis, fit$moments, fit$settings, newdata)
+  sample <- extend_sample(fit, newdata_input(fit$input, newdata))
+  breaks <- error_breaks(sample, more$basis)
+  pass <- list(
+    bases = list(more$basis), moments = more$moments,
+    parts = lagged_moments(list(sample), list(more$basis), fit$lag, breaks)
+  )
+  continued <- new_transfer(more$input, pass, sample, fit$model, fit$ncomp, fit$settings)
+  continued$tuning <- fit$tuning
+  continued
+}
+
+# The fit's sample with the same share of the `added` rows, halved when it has doubled.
+extend_sample <- function(fit, added) {
+  old <- fit_sample(fit)
+  size <- sample_rows(fit$input, fit$model)
+  rows <- min(ceiling(row_count(added) * row_count(old) / row_count(fit$input)), 100 * size)
+  new <- excerpt_input(added, rows, ceiling(32 * min(1, rows / size)))$series
+  series <- bare_series(rbind(old$series$values, new$values), c(old$series$runs, new$runs), new)
+  sample <- new_input(series, fit$kernel, old$delays)
+  if (row_count(sample) > 2 * size) sample_input(sample, fit$model) else sample
 }

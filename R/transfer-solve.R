@@ -58,9 +58,14 @@ part_pencils <- function(parts, functions, model, centers) {
 }
 
 # The principal axes of each side; only VAMP tells the two apart.
-pencil_axes <- function(pencil, model) {
-  head <- principal_axes(pencil$head)
-  list(head = head, tail = if (model$type == "vamp") principal_axes(pencil$tail) else head)
+pencil_axes <- function(pencil, centers, model) {
+  axes <- function(side) {
+    # The means of a constant feature differ by round-off from batch to batch.
+    varies <- diag(pencil[[side]]) > 1e-28 * centers[[side]]^2
+    principal_axes(pencil[[side]] * outer(varies, varies))
+  }
+  head <- axes("head")
+  list(head = head, tail = if (model$type == "vamp") axes("tail") else head)
 }
 
 transfer_modes <- function(pencil, axes, model) {

@@ -177,7 +177,8 @@ choose_candidate <- function(trials, judged, natural, input, model) {
     # The plain estimate under a small exact basis is what users know.
     order(table$share, -table$span)
   } else {
-    order(-table$factor, table$span, if (any(confirmed[, best])) -table$score else -table$share)
+    # The least ridge distorts least, but where there is only noise it flatters most.
+    order(-table$factor, table$span, table$share * if (any(confirmed[, best])) 1 else -1)
   }
   chosen <- simplicity[good[simplicity]][1]
   widest <- max(which(table$factor == table$factor[chosen] & table$share %in% table$share[chosen]))
