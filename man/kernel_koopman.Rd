@@ -139,7 +139,7 @@ number of modes are chosen by four-fold cross-validation, on blocks of time with
 gaps between them. A series of over 40,000 rows is tuned on stretches spread over
 its length. The score adds \eqn{-\log(1 - r_j^2) / (2 j)} over the first three modes
 (or \code{ncomp}, up to 20), where \eqn{r_j} is the held-out correlation of the \eqn{j}th
-pair of singular functions. The widest kernel and smallest span that do about as well
+pair of singular functions. The widest kernel, smallest span and least ridge that do about as well
 as the best are taken. Under the linear kernel, and the delta kernel on one factor,
 the ridge is 0 unless that does worse.
 
@@ -154,9 +154,17 @@ A mode's statistic is the sum of the products \eqn{\bar f(X_t) f(X_{t+h})} over 
 root of the sum of their squares. It is significant if that exceeds what
 independent data reach among all functions as smooth as \eqn{f}: about
 \eqn{\sqrt{2 d}} (for VAMP \eqn{2 \sqrt d}) in \eqn{d} effective dimensions, plus a
-margin that keeps the chance of any false mode at about 5\% or less. With \code{delays}
+margin that keeps the chance of any false mode at about 5\% or less. Its residual
+must also not exceed its modulus by more than noise explains. With \code{delays}
 above \code{lag}, the test and the tuning use the first multiple of \code{lag} at which delay
 vectors do not overlap.
+}
+
+\section{Long series}{
+
+The series may come from \code{\link[=series_chunks]{series_chunks()}}, and \link[=update.kautocov_result]{update()} adds
+later observations under the same tuning. Such fits keep a sample of up to 200,000 rows, for
+their plots and, after an update, their standard errors.
 }
 
 \examples{
