@@ -177,8 +177,9 @@ choose_candidate <- function(trials, judged, natural, input, model) {
     # The plain estimate under a small exact basis is what users know.
     order(table$share, -table$span)
   } else {
-    # The least ridge distorts least, but where there is only noise it flatters most.
-    order(-table$factor, table$span, table$share * if (any(confirmed[, best])) 1 else -1)
+    # Ridges that do equally well are told apart by their usual size, or on noise by caution.
+    usual <- if (any(confirmed[, best])) 0.1 / input$points else 1
+    order(-table$factor, table$span, abs(log(table$share / usual)))
   }
   chosen <- simplicity[good[simplicity]][1]
   widest <- max(which(table$factor == table$factor[chosen] & table$share %in% table$share[chosen]))
