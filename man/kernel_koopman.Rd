@@ -139,7 +139,7 @@ number of modes are chosen by four-fold cross-validation, on blocks of time with
 gaps between them. A series of over 40,000 rows is tuned on stretches spread over
 its length. The score adds \eqn{-\log(1 - r_j^2) / (2 j)} over the first three modes
 (or \code{ncomp}, up to 20), where \eqn{r_j} is the held-out correlation of the \eqn{j}th
-pair of singular functions. The widest kernel, smallest span and least ridge that do about as well
+pair of singular functions. The widest kernel and smallest span that do about as well
 as the best are taken. Under the linear kernel, and the delta kernel on one factor,
 the ridge is 0 unless that does worse.
 
