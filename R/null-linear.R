@@ -8,44 +8,70 @@
 # those of the residuals of an autoregression, which then restores the spectrum.
 # Residuals that gaps and the starts of runs leave unknown are drawn afresh.
 gaussian_surrogates <- function(input) {
-  series <- input$series
+  model <- whiten(standard_columns(input), input$series$runs)
+  rows <- row_count(input)
+  # Padding to a length with small factors keeps the transform fast.
+  size <- if (rows > 2000) stats::nextn(rows) else rows
+  noise <- rbind(model$residuals, matrix(NA, size - rows, ncol(model$residuals)))
+  known <- !is.na(noise[, 1])
+  shape <- svd(noise[known, , drop = FALSE], nu = 0)
+  root <- shape$d * t(shape$v) / sqrt(sum(known))
+  fresh <- function(count) matrix(stats::rnorm(count * nrow(root)), count, nrow(root)) %*% root
+  burn_in <- min(ceiling(5 / max(1 - decay_rate(model$coefficients), 1e-9)), size)
+  function(count) {
+    shuffled <- lapply(seq_len(count), function(copy) {
+      noise[!known, ] <- fresh(sum(!known))
+      rbind(fresh(burn_in), random_phases(noise)[seq_len(rows), , drop = FALSE])
+    })
+    paths <- cpp_autoregress(do.call(rbind, shuffled), model$coefficients, burn_in + rows)
+    kept <- rep_len(seq_len(burn_in + rows) > burn_in, nrow(paths))
+    stacked_copies(input, in_units_of(input, paths[kept, , drop = FALSE]))
+  }
+}
+
+# The columns that vary, with mean 0 and variance 1, and NA in the missing rows.
+standard_columns <- function(input) {
   columns <- varying_columns(input)
-  if (any(series$columns$kinds[columns] != "numeric")) {
+  if (any(input$series$columns$kinds[columns] != "numeric")) {
     fail(
       "input", "`null = \"linear_gaussian\"` needs numbers, but `x` has a column ",
       "that is not numeric."
     )
   }
-  x <- series$values[, columns, drop = FALSE]
+  x <- input$series$values[, columns, drop = FALSE]
   x[input$missing, ] <- NA
-  x <- scale(x)
-  model <- whiten(x, series$runs)
-  rows <- nrow(x)
-  # Padding to a length with small factors keeps the transform fast.
-  size <- if (rows > 2000) stats::nextn(rows) else rows
-  noise <- rbind(model$residuals, matrix(NA, size - rows, ncol(x)))
-  unknown <- which(is.na(noise[, 1]))
-  shape <- svd(noise[!is.na(noise[, 1]), , drop = FALSE], nu = 0)
-  root <- shape$d * t(shape$v) / sqrt(size - length(unknown))
+  standardise(x)
+}
+
+# Centres and scales each column, whatever the size of its values.
+standardise <- function(x) {
+  x <- x - rep(colMeans(x, na.rm = TRUE), each = nrow(x))
+  x <- x / rep(pmax(colMeans(abs(x), na.rm = TRUE), 1e-300), each = nrow(x))
+  x / rep(pmax(sqrt(colMeans(x^2, na.rm = TRUE)), 1e-300), each = nrow(x))
+}
+
+# Values for stacked copies of a series, from stand-ins `x` for its standard_columns().
+# Each copy gets the mean and the variance of the data.
+in_units_of <- function(input, x) {
   observed <- observed_rows(input)
-  function(count) {
-    shuffled <- lapply(seq_len(count), function(copy) {
-      fresh <- stats::rnorm(length(unknown) * nrow(root))
-      noise[unknown, ] <- matrix(fresh, ncol = nrow(root)) %*% root
-      random_phases(noise)
-    })
-    drawn <- cpp_autoregress(do.call(rbind, shuffled), model$coefficients, size, size)
-    values <- series$values[rep(observed[1], rows * count), , drop = FALSE]
-    for (j in seq_along(columns)) {
-      paths <- matrix(drawn[, j], size)[seq_len(rows), , drop = FALSE]
-      seen <- paths[observed, , drop = FALSE]
-      center <- colMeans(seen)
-      spread <- sqrt(colSums((seen - rep(center, each = nrow(seen)))^2) / (nrow(seen) - 1))
-      values[, columns[j]] <- attr(x, "scaled:center")[j] + attr(x, "scaled:scale")[j] *
-        (paths - rep(center, each = rows)) / rep(pmax(spread, 1e-300), each = rows)
-    }
-    stacked_copies(input, values)
+  values <- input$series$values[rep(observed[1], nrow(x)), , drop = FALSE]
+  columns <- varying_columns(input)
+  for (j in seq_along(columns)) {
+    data <- input$series$values[observed, columns[j], drop = FALSE]
+    center <- mean(data)
+    copies <- matrix(x[, j], row_count(input))
+    copies[input$missing, ] <- NA
+    values[, columns[j]] <- center + mean((data - center) * standardise(data)) * standardise(copies)
   }
+  values
+}
+
+# The residuals of an autoregression, in the units of the data and under their kernel.
+whitened_input <- function(input) {
+  series <- input$series
+  residuals <- whiten(standard_columns(input), series$runs)$residuals
+  series <- bare_series(in_units_of(input, residuals), series$runs, series)
+  new_input(series, input$kernel, input$delays)
 }
 
 random_phases <- function(x) {
@@ -107,13 +133,21 @@ whiten <- function(x, runs) {
   list(coefficients = coefficients, residuals = residuals)
 }
 
+# The factor by which an autoregression forgets its start at each step.
+decay_rate <- function(coefficients) {
+  depth <- nrow(coefficients)
+  if (depth == 0) {
+    return(0)
+  }
+  companion <- cbind(coefficients, diag(1, depth, depth - ncol(coefficients)))
+  max(Mod(eigen(companion, symmetric = FALSE, only.values = TRUE)$values))
+}
+
 # Damps an autoregression that would not die down within `rows` steps.
 stabilise <- function(coefficients, rows) {
   depth <- nrow(coefficients)
   width <- ncol(coefficients)
-  companion <- cbind(coefficients, diag(1, depth, depth - width))
-  radius <- max(Mod(eigen(companion, symmetric = FALSE, only.values = TRUE)$values))
-  damping <- min(1, (1 - 1 / rows) / radius)
+  damping <- min(1, (1 - 1 / rows) / decay_rate(coefficients))
   coefficients * damping^rep(seq_len(depth / width), each = width)
 }
 
@@ -161,7 +195,7 @@ refitted_residuals <- function(terms) {
     filters <- lapply(terms, function(term) stabilise(term$filter, rows))
     function(count) {
       noise <- centred[permute(count)$rows, , drop = FALSE]
-      paths <- lapply(filters, cpp_autoregress, noise = noise, rows, 0)
+      paths <- lapply(filters, cpp_autoregress, noise = noise, length = rows)
       for (before in (seq_len(count) - 1) * rows) {
         slopes <- do.call(cbind, Map(function(path, term) {
           own <- path[before + seq_len(rows), , drop = FALSE]

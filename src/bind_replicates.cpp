@@ -43,7 +43,7 @@ Rcpp::List cpp_replicate_norms(const Rcpp::List& sides,
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericMatrix cpp_autoregress(const Rcpp::NumericMatrix& noise,
                                     const Rcpp::NumericMatrix& coefficients,
-                                    int length, int warm_up) {
+                                    int length) {
   return wrap_matrix(
-      autoregress(as_matrix(noise), as_matrix(coefficients), length, warm_up));
+      autoregress(as_matrix(noise), as_matrix(coefficients), length));
 }

@@ -159,17 +159,16 @@ ReplicateNorms tabulated_replicates(const Context& context,
 }
 
 Matrix autoregress(const Eigen::Ref<const Matrix>& noise,
-                   const Eigen::Ref<const Matrix>& coefficients, Index length,
-                   Index warm_up) {
+                   const Eigen::Ref<const Matrix>& coefficients, Index length) {
   const Index width = noise.cols();
   const Index depth = coefficients.rows();
   Matrix result(noise.rows(), width);
   // Time runs backwards here, so that the past of a row follows it in memory.
-  std::vector<double> path((length + warm_up) * width + depth, 0.0);
+  std::vector<double> path(length * width + depth, 0.0);
   for (Index first = 0; first < noise.rows(); first += length) {
-    for (Index t = -warm_up; t < length; ++t) {
+    for (Index t = 0; t < length; ++t) {
       double* now = path.data() + (length - 1 - t) * width;
-      const Index row = first + (t + length) % length;
+      const Index row = first + t;
       for (Index j = 0; j < width; ++j) {
         const double* weights = coefficients.col(j).data();
         now[j] = std::inner_product(weights, weights + depth, now + width,

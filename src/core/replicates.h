@@ -41,11 +41,9 @@ ReplicateNorms tabulated_replicates(const Context& context,
                                     const Copies& copies, LagRange lags);
 
 // x[t, ] = noise[t, ] + sum over j of x[t - j, ] A_j, with the A_j stacked in
-// `coefficients`. Each stretch of `length` rows is filtered on its own, after
-// its last `warm_up` rows have been run through to set the state.
+// `coefficients`. Each stretch of `length` rows starts afresh from zero.
 Matrix autoregress(const Eigen::Ref<const Matrix>& noise,
-                   const Eigen::Ref<const Matrix>& coefficients, Index length,
-                   Index warm_up);
+                   const Eigen::Ref<const Matrix>& coefficients, Index length);
 
 }  // namespace kautocov
 

@@ -1,0 +1,103 @@
+# One p-value from the scores (see null-resample.R) at many lags and at several `widths`,
+# which are multiples of the automatic bandwidths. An outcome has the `statistic`, the
+# `p.value` and its `method`, and `columns` with a row for each width and lag.
+
+# A column for each way of summing over `count` lags.
+lag_weights <- function(count) cbind(1, 1 / seq_len(count)^2)
+
+width_views <- function(input, widths) {
+  lapply(widths, function(width) {
+    input$kernel <- widen_kernel(input$kernel, width)
+    list(input)
+  })
+}
+
+# `terms` are those of a fitted model: see linear_model().
+iid_portmanteau <- function(input, widths, lags, settings, terms, replicates) {
+  fitted <- length(terms) > 0
+  resample <- function(input, scores = list()) {
+    scheme <- if (fitted) refitted_residuals(terms) else permutations
+    drawn <- resample_scores(width_views(input, widths), lags, settings, scheme, replicates)
+    for (j in seq_along(scores)) drawn[[j]][1, ] <- scores[[j]]
+    noun <- paste0(if (fitted) "refitted ", "permutation")
+    resampled_outcome(lapply(drawn, lag_sums), noun, score_columns(drawn))
+  }
+  plain <- !fitted && input$delays == 1
+  # Gaps thin the pairs twice over.
+  pairs <- input$points^2 / row_count(input)
+  if (!is_long(pairs, lags) || (!plain && input$points <= 3000)) {
+    return(resample(input))
+  }
+  views <- width_views(input, widths)
+  norms <- lapply(views, lagged_norms, lags, settings)
+  laws <- Map(function(view, norms) limit_law(view[[1]], norms), views, norms)
+  if (any(lengths(laws) == 0) || !is_long(stats::median(norms[[1]]$n), lags)) {
+    return(resample(input))
+  }
+  scores <- lapply(norms, norm_scores)
+  if (plain) {
+    return(limit_portmanteau(laws, scores, norms[[1]]$n > 1))
+  }
+  resample(stand_in(input, max(vapply(laws, `[[`, 0, "burst")), lags), scores)
+}
+
+# The data and their residuals get independent surrogates. Their own sums tend to rise
+# together, so that errs on the side of caution.
+surrogate_portmanteau <- function(input, widths, lags, settings, replicates) {
+  resample <- function(input) {
+    resample_scores(width_views(input, widths), lags, settings, gaussian_surrogates, replicates)
+  }
+  drawn <- resample(input)
+  sums <- lapply(drawn, function(scores) lag_sums(z_scores(sqrt(scores))^2))
+  columns <- score_columns(drawn)
+  whitened <- whitened_input(input)
+  if (whitened$points > 10 && length(varying_columns(whitened)) > 0) {
+    drawn <- resample(whitened)
+    sums <- c(sums, lapply(drawn, lag_sums))
+    columns <- c(columns, whitened = score_columns(drawn))
+  }
+  resampled_outcome(sums, "surrogate", columns)
+}
+
+# The data take part in the standardising, so that they stay exchangeable with the
+# replicates. Logarithms make sums of different skewness comparable.
+lag_sums <- function(scores) z_scores(log(scores %*% lag_weights(ncol(scores)) + 1e-3))
+
+z_scores <- function(x) t((t(x) - colMeans(x)) / column_spread(x))
+
+resampled_outcome <- function(sums, noun, columns) {
+  maxima <- row_maxima(do.call(cbind, sums))
+  list(
+    statistic = maxima[1], p.value = resampled_p_value(maxima[1], maxima[-1]),
+    method = counted(length(maxima) - 1, noun), columns = columns
+  )
+}
+
+score_columns <- function(drawn) {
+  drawn <- do.call(cbind, drawn)
+  if (all(drawn == 0)) {
+    fail("input", "`x` has too few pairs of observations at these lags for a test.")
+  }
+  copies <- drawn[-1, , drop = FALSE]
+  list(score = drawn[1, ], z = (drawn[1, ] - colMeans(copies)) / column_spread(copies))
+}
+
+# Each sum has its own limit law. They are joined as normal deviates, with the
+# correlations that the sums have in the limit.
+limit_portmanteau <- function(laws, scores, paired) {
+  weights <- lag_weights(length(paired))[paired, , drop = FALSE]
+  deviates <- unlist(Map(function(law, scores) {
+    surplus <- temper_scores(scores[paired], law) - 1
+    apply(weights, 2, function(w) tail_deviate(tail_table(law, w), sum(w * surplus)))
+  }, laws, scores))
+  overlap <- Vectorize(function(i, j) {
+    sum(fast_crossprod(laws[[i]]$features, laws[[j]]$features)^2)^2
+  })
+  between <- outer(seq_along(laws), seq_along(laws), overlap) + diag(1e-200, length(laws))
+  correlation <- kronecker(stats::cov2cor(between), stats::cov2cor(crossprod(weights)))
+  z <- Map(function(law, scores) (scores - 1) * paired / sqrt(law$variance), laws, scores)
+  list(
+    statistic = max(deviates), p.value = maximum_tail(max(deviates), correlation),
+    method = "the limit law", columns = list(score = unlist(scores), z = unlist(z))
+  )
+}
