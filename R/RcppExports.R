@@ -145,8 +145,8 @@ cpp_replicate_norms <- function(sides, values, rows, first_lag, lag_count, conte
     .Call(`_kautocov_cpp_replicate_norms`, sides, values, rows, first_lag, lag_count, context)
 }
 
-cpp_autoregress <- function(noise, coefficients, length, warm_up) {
-    .Call(`_kautocov_cpp_autoregress`, noise, coefficients, length, warm_up)
+cpp_autoregress <- function(noise, coefficients, length) {
+    .Call(`_kautocov_cpp_autoregress`, noise, coefficients, length)
 }
 
 cpp_joint_diagonalise <- function(matrices, size, tolerance, context) {

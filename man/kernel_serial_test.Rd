@@ -56,7 +56,9 @@ draws, has a row for each bandwidth and lag:
 \item{\code{width}}{the multiple of the automatic bandwidth;}
 \item{\code{lag}, \code{time}}{the lag in observations, and in the series' unit;}
 \item{\code{score}}{\eqn{Q_h};}
-\item{\code{z}}{its distance from the null mean, in standard deviations.}
+\item{\code{z}}{its distance from the null mean, in standard deviations;}
+\item{\code{whitened.score}, \code{whitened.z}}{under the linear Gaussian null, the same for
+the residuals of an autoregression.}
 }
 }
 \description{
@@ -69,7 +71,7 @@ The score at lag \eqn{h}, with \eqn{n} pairs, is
 in the notation of \code{\link[=kernel_acf]{kernel_acf()}}. Its mean is about 1 for an iid series. Scores
 are summed over the lags from \code{delays} to \code{lag.max}, once with equal weights and
 once with weights \eqn{1/j^2} for the \eqn{j}-th lag, which favour short memory.
-One bandwidth has blind spots, so both sums are taken at 0.4, 1 and 2.5 times each
+One bandwidth has blind spots, so both sums are taken at 0.5, 1 and 2 times each
 automatic bandwidth. A bandwidth that you give is used alone. The statistic \code{Z}
 is the largest of the standardised sums, and the p-value allows for that choice.
 
@@ -90,7 +92,8 @@ an excerpt is resampled.
 
 \code{null = "linear_gaussian"} compares the series with surrogates that have its
 spectrum and random phases. The lags are standardised one by one, and a departure
-in either direction counts. A rejection means that the series is nonlinear \emph{or}
+in either direction counts. Strong linear dependence can mask the rest, so the
+residuals of an autoregression are compared with their own surrogates too. A rejection means that the series is nonlinear \emph{or}
 not Gaussian. To test for nonlinearity alone, test the residuals of a linear
 model: \code{kernel_serial_test(ar(x))}.
 }

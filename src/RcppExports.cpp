@@ -488,15 +488,14 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_autoregress
-Rcpp::NumericMatrix cpp_autoregress(const Rcpp::NumericMatrix& noise, const Rcpp::NumericMatrix& coefficients, int length, int warm_up);
-RcppExport SEXP _kautocov_cpp_autoregress(SEXP noiseSEXP, SEXP coefficientsSEXP, SEXP lengthSEXP, SEXP warm_upSEXP) {
+Rcpp::NumericMatrix cpp_autoregress(const Rcpp::NumericMatrix& noise, const Rcpp::NumericMatrix& coefficients, int length);
+RcppExport SEXP _kautocov_cpp_autoregress(SEXP noiseSEXP, SEXP coefficientsSEXP, SEXP lengthSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type noise(noiseSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type coefficients(coefficientsSEXP);
     Rcpp::traits::input_parameter< int >::type length(lengthSEXP);
-    Rcpp::traits::input_parameter< int >::type warm_up(warm_upSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_autoregress(noise, coefficients, length, warm_up));
+    rcpp_result_gen = Rcpp::wrap(cpp_autoregress(noise, coefficients, length));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -608,7 +607,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kautocov_cpp_sweep", (DL_FUNC) &_kautocov_cpp_sweep, 5},
     {"_kautocov_cpp_line_distances", (DL_FUNC) &_kautocov_cpp_line_distances, 5},
     {"_kautocov_cpp_replicate_norms", (DL_FUNC) &_kautocov_cpp_replicate_norms, 6},
-    {"_kautocov_cpp_autoregress", (DL_FUNC) &_kautocov_cpp_autoregress, 4},
+    {"_kautocov_cpp_autoregress", (DL_FUNC) &_kautocov_cpp_autoregress, 3},
     {"_kautocov_cpp_joint_diagonalise", (DL_FUNC) &_kautocov_cpp_joint_diagonalise, 4},
     {"_kautocov_cpp_binned_information", (DL_FUNC) &_kautocov_cpp_binned_information, 4},
     {"_kautocov_cpp_column_ranges", (DL_FUNC) &_kautocov_cpp_column_ranges, 1},
