@@ -19,7 +19,8 @@
 #' Gaussian kernel has it in closed form; an ARMA model without `sd` is taken to
 #' have variance 1. A chain on \eqn{S} states has no tail from \eqn{\nu = S^2 - 1}
 #' on, and a known one under the delta kernel. In other cases all that is known is
-#' the bound \eqn{c^2}, which is useless, so give `tail`.
+#' the bound \eqn{c^2}, which is useless, so give `tail`. Give it also if the series
+#' is not the modelled process itself, but a function of it.
 #'
 #' The theorem does not cover estimated means. For a centred operator,
 #' `mixing_bound(method = "bosq")` adds \eqn{2 \sqrt{c}} times the moment radius of
@@ -133,7 +134,7 @@ spectrum_tail <- function(spectrum) {
   pmax(spectrum$trace - cumsum(spectrum$values), 0) + 1e-15 * spectrum$trace
 }
 
-# The type of a kernel that is a multiple of one leaf on all columns.
+# The leaf of a kernel that has only one, on all columns; otherwise NULL.
 plain_leaf <- function(kernel) {
   leaves <- kernel_leaves(kernel)
   if (length(leaves) == 1 && is.null(leaves[[1]]$columns)) leaves[[1]]
@@ -143,7 +144,8 @@ is_gaussian_pair <- function(mixing, kernel, delays) {
   leaf <- plain_leaf(kernel)
   mixing$kind == "gaussian" && identical(leaf$type, "gaussian") &&
     is.numeric(leaf$bandwidth) && nrow(mixing$loadings) * delays <= 50 &&
-    length(leaf$bandwidth) %in% c(1, nrow(mixing$loadings))
+    # A model has no names to match.
+    length(leaf$bandwidth) %in% c(1, if (is.null(names(leaf$bandwidth))) nrow(mixing$loadings))
 }
 
 # Whether the model fixes the tail for a fit, in the units of its data.
@@ -223,6 +225,6 @@ gaussian_gamma <- function(variances, most = 512) {
 downdated_spectrum <- function(values, mean, trace) {
   moved <- mean^2 > 1e-20
   block <- diag(values[moved], sum(moved)) - tcrossprod(mean[moved])
-  if (any(moved)) values[moved] <- eigen(block, TRUE, only.values = TRUE)$values
+  if (any(moved)) values[moved] <- symmetric_eigen(block, 0)$values
   list(values = sort(pmax(values, 0), decreasing = TRUE), trace = trace)
 }

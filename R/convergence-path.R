@@ -20,8 +20,9 @@
 #'
 #' A settled path falls with these curves. One that stays level and then drops
 #' points to a change of regime, or to dependence that is slow for this length.
-#' Either also inflates the estimated curves: `kernel_stationarity_test()` is the
-#' formal check.
+#' Either also inflates the estimated curves. So the print and the plot say "not
+#' settled" when the slowest swings of the terms dominate, whatever the curves
+#' show. `kernel_stationarity_test()` is the formal check.
 #'
 #' @inheritParams kernel_autocov
 #' @param lag A whole number from 0 up.
@@ -34,7 +35,7 @@
 #' @return A `kautocov_path` object, with the methods in [kautocov-results]. Its
 #'   data frame has the number of pairs `n`, the `norm` of their estimate, its
 #'   `distance` from the final one, the `envelope` and the `radius`. `$sigma` is the
-#'   envelope's constant.
+#'   envelope's constant, and `$persistent` is `TRUE` if it has not settled.
 #' @seealso [error_bound()]
 #' @examples
 #' plot(convergence_path(treering, lag = 1))
@@ -126,11 +127,14 @@ describe.kautocov_path <- function(x) {
         if (is.null(x$mixing)) "estimated" else paste("bounded from", x$mixing$label),
         if (!is.null(x$mixing$estimated)) ", itself an estimate"
       ),
-      Path = paste(
-        "above the envelope at", sum(x$distance > x$envelope), "of",
-        counted(length(x$n), "step"), "and above the radius at", sum(x$distance > x$radius)
-      ),
-      Caution = if (x$persistent) persistence_caution
+      Path = if (x$persistent) {
+        paste("not settled:", persistence_caution)
+      } else {
+        paste(
+          "above the envelope at", sum(x$distance > x$envelope), "of",
+          counted(length(x$n), "step"), "and above the radius at", sum(x$distance > x$radius)
+        )
+      }
     )
   )
 }
@@ -144,21 +148,25 @@ plot_panels.kautocov_path <- function(x, ...) {
     layer("line", size, y, colour = plot_colours[["second"]], dashed = TRUE, label = "envelope")
   }
   logged <- function(y) log10(ifelse(y > 0, y, NA))
+  # The start of the envelope would flatten the path.
+  shown <- x$envelope <= max(2 * abs(x$norm - final), 2 * min(x$envelope))
+  margin <- ifelse(shown, x$envelope, NA)
   norms <- list(
     layer("hline", y = final, colour = plot_colours[["guide"]]),
-    layer("line", size, x$norm, size = 2, label = "estimate"),
-    envelope(final + x$envelope), envelope(pmax(final - x$envelope, 0))
+    layer("line", size, x$norm, size = 2),
+    envelope(final + margin), envelope(pmax(final - margin, 0))
   )
   distances <- list(
-    layer("line", size, logged(x$distance), size = 2, label = "estimate"),
+    layer("line", size, logged(x$distance), size = 2),
     envelope(logged(x$envelope)),
     layer(
       "line", size, logged(x$radius),
       colour = plot_colours[["third"]], label = paste0(100 * x$level, "% radius")
     )
   )
+  title <- paste0("Norm at lag ", x$lag, if (x$persistent) ": not settled")
   list(
-    panel(norms, paste("Norm at lag", x$lag), "log10(pairs)", "Norm"),
-    panel(distances, "Distance from the final estimate", "log10(pairs)", "log10(distance)")
+    panel(norms, title, "log10(pairs)", "Norm"),
+    panel(distances, "Distance from the end", "log10(pairs)", "log10(distance)")
   )
 }

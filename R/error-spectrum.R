@@ -51,7 +51,10 @@ error_spectrum <- function(fit, lag = NULL, ...) {
 
 # The eigenvalues above round-off, or one zero.
 leading_eigenvalues <- function(gram) {
-  values <- pmax(eigen(gram, symmetric = TRUE, only.values = TRUE)$values, 0)
+  if (isTRUE(all(gram == 0))) {
+    return(0)
+  }
+  values <- pmax(symmetric_eigen(gram, 0)$values, 0)
   values[seq_len(max(1, sum(values > 1e-13 * values[1])))]
 }
 
@@ -93,7 +96,6 @@ gamma_spectrum <- function(fit, lag, center) {
     means <- rowMeans(inner)
     inner - outer(means, means, "+") + mean(means)
   }
-  check_overflow(gram)
   list(values = leading_eigenvalues(gram) / count, trace = sum(diag(gram)) / count)
 }
 

@@ -67,7 +67,8 @@ A model fixes the eigenvalue tail in two cases. A Gaussian process under one
 Gaussian kernel has it in closed form; an ARMA model without \code{sd} is taken to
 have variance 1. A chain on \eqn{S} states has no tail from \eqn{\nu = S^2 - 1}
 on, and a known one under the delta kernel. In other cases all that is known is
-the bound \eqn{c^2}, which is useless, so give \code{tail}.
+the bound \eqn{c^2}, which is useless, so give \code{tail}. Give it also if the series
+is not the modelled process itself, but a function of it.
 
 The theorem does not cover estimated means. For a centred operator,
 \code{mixing_bound(method = "bosq")} adds \eqn{2 \sqrt{c}} times the moment radius of

@@ -57,7 +57,7 @@ share of the variance of the features. \code{NULL} aims for 2e-4 and, unless
 A \code{kautocov_path} object, with the methods in \link{kautocov-results}. Its
 data frame has the number of pairs \code{n}, the \code{norm} of their estimate, its
 \code{distance} from the final one, the \code{envelope} and the \code{radius}. \verb{$sigma} is the
-envelope's constant.
+envelope's constant, and \verb{$persistent} is \code{TRUE} if it has not settled.
 }
 \description{
 Follows the estimate \eqn{C_m(h)} from the first \eqn{m} pairs along the series,
@@ -80,8 +80,9 @@ distance from the final estimate.
 
 A settled path falls with these curves. One that stays level and then drops
 points to a change of regime, or to dependence that is slow for this length.
-Either also inflates the estimated curves: \code{kernel_stationarity_test()} is the
-formal check.
+Either also inflates the estimated curves. So the print and the plot say "not
+settled" when the slowest swings of the terms dominate, whatever the curves
+show. \code{kernel_stationarity_test()} is the formal check.
 }
 \examples{
 plot(convergence_path(treering, lag = 1))

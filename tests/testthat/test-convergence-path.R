@@ -31,3 +31,10 @@ test_that("the envelope has the corrected constant", {
   expect_close(sigma(mixing_polynomial(2, 0.25)), sqrt(1.5 + pi^2 / 6), 1e-5)
   expect_refusal(sigma(mixing_polynomial(1)), "no finite sum")
 })
+
+test_that("a series that shifts has not settled", {
+  set.seed(3)
+  x <- ar1(3000, 0.5)
+  expect_false(convergence_path(x)$persistent)
+  expect_output(print(convergence_path(x + (seq_along(x) > 2000))), "not settled")
+})
