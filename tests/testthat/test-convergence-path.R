@@ -36,5 +36,9 @@ test_that("a series that shifts has not settled", {
   set.seed(3)
   x <- ar1(3000, 0.5)
   expect_false(convergence_path(x)$persistent)
-  expect_output(print(convergence_path(x + (seq_along(x) > 2000))), "not settled")
+  late <- seq_along(x) > 2000
+  expect_output(print(convergence_path(x + 3 * late)), "not settled")
+  # A smaller shift leaves the radius narrow enough to be crossed.
+  small <- convergence_path(x + late)
+  expect_gt(mean(small$distance > small$radius), 0.1)
 })
