@@ -7,7 +7,8 @@
 #' @details
 #' Each lag is a fit of its own, tuned as in [kernel_koopman()], whose values \eqn{\lambda}
 #' give the timescales \eqn{-\tau / \log|\lambda|} at a lag that lasts \eqn{\tau}. Timescales
-#' shorter than the lag, which the plot shades, are poorly determined.
+#' shorter than the lag, which the plot shades, are poorly determined. Modes that are not
+#' significant are drawn in grey.
 #'
 #' @inheritParams kernel_koopman
 #' @param lag Up to 200 whole numbers from 1 up: the lags, in observations. `NULL` gives up to
@@ -94,10 +95,12 @@ plot_panels.kautocov_timescales <- function(x, ...) {
   top <- max(1.5 * finite(x$timescales), min(times), na.rm = TRUE)
   layers <- Map(function(j, colour) {
     values <- finite(x$timescales[, j])
+    real <- ifelse(x$significant[, j], 1, NA)
+    limit <- function(limits) real * pmin(limits[, j], top)
     list(
-      layer("segments", times, pmin(x$lower[, j], top), pmin(x$upper[, j], top), colour = colour),
-      layer("line", times, values, colour = colour, size = 2, label = paste("mode", j)),
-      layer("points", times, values, colour = colour)
+      layer("segments", times, limit(x$lower), limit(x$upper), colour = colour),
+      layer("line", times, real * values, colour = colour, size = 2, label = paste("mode", j)),
+      layer("points", times, values, colour = ifelse(is.na(real), "grey60", colour))
     )
   }, seq_len(ncol(x$timescales)), line_colours(ncol(x$timescales)))
   edge <- c(0, min(top, max(times)), max(times))

@@ -98,11 +98,11 @@ chosen_modes <- function(fit, which, name) {
 predict.kautocov_koopman <- function(object, newdata = NULL,
                                      type = c("koopman", "perron_frobenius"), ...) {
   check_no_dots(...)
-  projection <- object$projection
   if (check_choice(type, "type", c("koopman", "perron_frobenius")) != "koopman") {
-    projection[c("matrix", "center")] <- projection[c("left", "left.center")]
+    object$projection[c("matrix", "center")] <- object$projection[c("left", "left.center")]
   }
-  component_scores(projection, object$input, newdata)
+  input <- if (is.null(newdata)) object$input else newdata_input(object$input, newdata)
+  restore_series(complex_columns(real_scores(object, input), object$values), input$series)
 }
 
 # The scores at the rows of `input`, with a conjugate pair as its two real parts.

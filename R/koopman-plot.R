@@ -87,7 +87,8 @@ eigenfunction_panels <- function(fit, which) {
   )
   if (!is.null(view$y)) {
     return(lapply(which, function(j) {
-      points <- layer("points", view$x, view$y, colour = signed_colours(scores[, j]), size = 0.5)
+      colours <- signed_colours(scores[, j])
+      points <- layer("points", view$x, view$y, colour = colours, size = dot_size(view))
       panel(list(points), paste(labels[j], "(red +, blue -)"), view$xlab, view$ylab)
     }))
   }
@@ -96,6 +97,8 @@ eigenfunction_panels <- function(fit, which) {
   }, which, line_colours(length(which)))
   list(panel(c(list(zero_line()), lines), "Eigenfunctions", view$xlab, "Value"))
 }
+
+dot_size <- function(view) if (length(view$rows) > 500) 0.5 else 1
 
 # From blue through grey at 0 to red.
 signed_colours <- function(values) {

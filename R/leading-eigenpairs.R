@@ -30,12 +30,8 @@ leading_eigenpairs <- function(matrix, count) {
     error = function(error) NA
   )
   if (!all(is.finite(duals)) || max(abs(duals)) > 1e12) duals <- vectors[, kept, drop = FALSE]
-  upper <- which(Im(modes$values) > 0)
-  if (length(upper) > 0) {
-    duals[, upper] <- (duals[, upper] - 1i * duals[, upper + 1]) / 2
-    duals[, upper + 1] <- Conj(duals[, upper])
-  }
-  c(modes, list(left = duals))
+  shares <- rep(ifelse(Im(modes$values) == 0, 1, 0.5), each = size)
+  c(modes, list(left = Conj(complex_columns(duals * shares, modes$values))))
 }
 
 ordered_eigen <- function(matrix) {

@@ -199,7 +199,10 @@ plot_panels.kautocov_states <- function(x, ...) {
   y <- view$y %||% scores[, 1]
   layers <- Map(function(state, colour) {
     own <- which(states == state)
-    layer("points", view$x[own], y[own], colour = colour, size = 0.5, label = paste("state", state))
+    layer(
+      "points", view$x[own], y[own],
+      colour = colour, size = dot_size(view), label = paste("state", state)
+    )
   }, seq_len(x$k), line_colours(x$k))
   ylab <- if (is.null(view$y)) "Slowest mode" else view$ylab
   list(panel(layers, "Metastable states", view$xlab, ylab))

@@ -50,11 +50,7 @@ modulus_errors <- function(modes, parts, model, centers, pairs) {
 }
 
 # The matrix that turns real_columns() back into complex ones.
-conjugate_weights <- function(values) {
-  weights <- diag(length(values))
-  for (j in which(Im(values) > 0)) weights[j + 0:1, j + 0:1] <- c(1, 1i, 1, -1i)
-  weights
-}
+conjugate_weights <- function(values) complex_columns(diag(length(values)), values)
 
 # From the means of batches of `n` pairs, a row each, the means of all the others.
 leave_out <- function(means, n) {
@@ -87,9 +83,9 @@ mode_significance <- function(modes, pencil, n, axes, model, sample, projection)
   before <- if (paired) modes$left else modes$right
   products <- Mod(paired_forms(Conj(before), pencil$cross, modes$right))
   squares <- function(functions, center) {
-    projection[c("center", "matrix")] <- list(center, functions)
-    values <- projected_rows(projection, sample)
-    if (is.complex(values)) Re(values)^2 + Im(values)^2 else values^2
+    parts <- feature_rows(sample, projection$basis, center, real_columns(functions, modes$values))^2
+    for (j in which(Im(modes$values) > 0)) parts[, j + 0:1] <- parts[, j] + parts[, j + 1]
+    parts
   }
   tail <- squares(modes$right, projection$center)
   head <- if (paired) squares(before, projection$left.center) else tail

@@ -9,7 +9,7 @@ fit_transfer <- function(type, x, lag, ncomp, ridge, center, debias, kernel, del
   input <- prepare_input(x, kernel, delays)
   check_reach(input, model$lag)
   fit <- estimate_transfer(input, model, ncomp, settings)
-  if (!is_stored(input)) fit$scores <- component_scores(fit$projection, fit$input)
+  if (!is_stored(input)) fit$scores <- stats::predict(fit)
   fit
 }
 

@@ -138,6 +138,16 @@ real_columns <- function(columns, values) {
   real
 }
 
+# The reverse of real_columns().
+complex_columns <- function(columns, values) {
+  for (j in which(Im(values) > 0)) {
+    pair <- complex(real = Re(columns[, j]), imaginary = Re(columns[, j + 1]))
+    columns[, j] <- pair
+    columns[, j + 1] <- Conj(pair)
+  }
+  columns
+}
+
 # A real matrix or vector if nothing is lost.
 drop_imaginary <- function(x, values = x) if (all(Im(values) == 0)) Re(x) else x
 
