@@ -64,7 +64,8 @@ them rise with it at first: take the shortest lag at which they have levelled of
 \details{
 Each lag is a fit of its own, tuned as in \code{\link[=kernel_koopman]{kernel_koopman()}}, whose values \eqn{\lambda}
 give the timescales \eqn{-\tau / \log|\lambda|} at a lag that lasts \eqn{\tau}. Timescales
-shorter than the lag, which the plot shades, are poorly determined.
+shorter than the lag, which the plot shades, are poorly determined. Modes that are not
+significant are drawn in grey.
 }
 \examples{
 # Noise hides a timescale of 19.5 at short lags
