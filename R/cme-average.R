@@ -1,5 +1,9 @@
 # Weighs the candidates of R/cme-search.R. Those that count are the members.
 
+are_linear <- function(candidates) {
+  vapply(candidates, function(candidate) is.null(candidate$kernel), NA)
+}
+
 # Keeps the shortest states, and the linear models alone, unless the others are
 # clearly better. The longer the series, the more evidence that takes.
 simplest_candidates <- function(candidates, pairs) {
@@ -8,7 +12,7 @@ simplest_candidates <- function(candidates, pairs) {
   reach <- vapply(candidates, `[[`, 0, "reach")
   good <- scores <= min(scores) + margin
   kept <- reach <= min(reach[good])
-  linear <- vapply(candidates, function(candidate) is.null(candidate$kernel), NA)
+  linear <- are_linear(candidates)
   candidates[kept & (linear | !any(good & kept & linear))]
 }
 
@@ -21,11 +25,12 @@ weigh_candidates <- function(candidates, pairs, most, single) {
   weights <- if (single) {
     (row(scores) == which.min(rowSums(scores))) * 1
   } else {
-    temperature <- max(4, pairs / 60)
+    # Far flatter than a likelihood: the models are all wrong, and errors offset.
+    temperature <- max(8, pairs / 60)
     exp((rep(apply(scores, 2, min), each = nrow(scores)) - scores) / temperature)
   }
   totals <- rowsum(rowSums(weights), owner)[, 1]
-  linear <- vapply(candidates, function(candidate) is.null(candidate$kernel), NA)
+  linear <- are_linear(candidates)
   dropped <- !linear & rank(-totals * !linear, ties.method = "first") > most
   weights[dropped[owner], ] <- 0
   weights[which(!dropped[owner])[1], colSums(weights) == 0] <- 1

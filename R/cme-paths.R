@@ -5,7 +5,7 @@
 #   whole   the series that it came from, and `run` the place in it
 #   rows    its rows within that run, and `time` their times
 cme_history <- function(fit, newdata, run, most = Inf) {
-  input <- if (is.null(newdata)) fit$input else newdata_input(fit$input, newdata)
+  input <- cme_input(fit, newdata)
   whole <- input$series
   count <- length(whole$runs)
   if (is.character(run) && length(run) == 1 && run %in% whole$run.names) {

@@ -117,9 +117,23 @@ check_function <- function(f) {
   if (!is.function(f)) reject_argument("f", "a function", f)
 }
 
+cme_input <- function(fit, newdata, name = "newdata") {
+  if (is.null(newdata)) {
+    return(fit$input)
+  }
+  input <- newdata_input(fit$input, newdata, name)
+  for (j in fit$model$layout$categories) {
+    unseen <- setdiff(input$series$columns$levels[[j]], fit$input$series$columns$levels[[j]])
+    if (length(unseen) > 0) {
+      notice("The fit has not seen ", enumerate(quoted(unseen)), " of ", code(name), ".")
+    }
+  }
+  input
+}
+
 # The series in memory, or new data with its columns.
 cme_series <- function(fit, newdata, name) {
-  input <- if (is.null(newdata)) fit$input else newdata_input(fit$input, newdata, name)
+  input <- cme_input(fit, newdata, name)
   if (is_stored(input)) reject_unheld("This")
   input$series
 }
@@ -225,12 +239,7 @@ expected_values <- function(fit, states, f) {
   if (!model$is.operator) {
     return(distribution_means(model, states, f))
   }
-  names <- NULL
-  regression <- fit_regression(fit$input, model, function(series, work, layout, rows) {
-    values <- apply_function(f, series$values[rows + work$lag, , drop = FALSE], series)
-    names <<- colnames(values)
-    unname(values)
-  })
+  regression <- fit_regression(fit$input, model, f)
   values <- evaluate_regression(regression, states$work$series, states$rows)
-  structure(values, dimnames = list(NULL, names))
+  structure(values, dimnames = list(NULL, regression$names))
 }

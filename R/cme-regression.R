@@ -1,10 +1,10 @@
 # Fits the members of R/cme-average.R to every pair, and adds them up. The result
 # is a Regression of src/core/regression.h, with its number of pairs `n`.
 
-# `model` has the members, layout, transforms, lag and reach. `targets` is a
-# function of the series, its working frame and rows of pairs.
-fit_regression <- function(input, model, targets = model_targets) {
-  moments <- if (is_stored(input)) {
+# `model` has the members, layout, transforms, lag and reach. With a function `f`
+# the targets are its values at the later rows, and the result has their `names`.
+fit_regression <- function(input, model, f = NULL) {
+  total <- if (is_stored(input)) {
     # A window's differences start afresh, so they get time to settle.
     settling <- vapply(model$transforms, function(transform) {
       stages <- transform_stages(transform)
@@ -12,32 +12,36 @@ fit_regression <- function(input, model, targets = model_targets) {
     }, 0)
     over_windows(
       input, member_moments,
-      model = model, targets = targets, before = model$reach + max(settling),
+      model = model, f = f, before = model$reach + max(settling),
       after = model$lag, combine = merge_members
     )
   } else {
-    member_moments(input, 0, row_count(input), 0, model, targets)
+    member_moments(input, 0, row_count(input), 0, model, f)
   }
-  parts <- Map(solve_member, model$members, moments, list(model$layout$blocks))
+  parts <- Map(solve_member, model$members, total$moments, list(model$layout$blocks))
   terms <- do.call(rbind, lapply(model$members, `[[`, "terms"))
   slopes <- do.call(rbind, lapply(parts, `[[`, "slopes")) * terms[, "scale"]
   terms[, "scale"] <- rep(1, nrow(terms))
   keys <- do.call(paste, as.data.frame(terms[, 1:4, drop = FALSE]))
   list(
-    n = moments[[1]]$n, intercept = Reduce(`+`, lapply(parts, `[[`, "intercept")),
+    n = total$moments[[1]]$n, names = total$names,
+    intercept = Reduce(`+`, lapply(parts, `[[`, "intercept")),
     terms = terms[!duplicated(keys), , drop = FALSE],
     slopes = unname(rowsum(slopes, keys, reorder = FALSE)),
     expansions = Filter(Negate(is.null), lapply(parts, `[[`, "expansion"))
   )
 }
 
-model_targets <- function(series, work, layout, rows) pair_targets(work, layout, rows)
-
-merge_members <- function(a, b) if (is.null(a)) b else if (is.null(b)) a else merge_lags(a, b)
+merge_members <- function(a, b) {
+  if (is.null(a) || is.null(b)) {
+    return(a %||% b)
+  }
+  list(moments = merge_lags(a$moments, b$moments), names = a$names)
+}
 
 # For each member, the moments of its kernel features (the head) against its terms
 # and the targets (the tail), over the pairs from rows from + 1 to `to`.
-member_moments <- function(window, from, to, offset, model, targets) {
+member_moments <- function(window, from, to, offset, model, f) {
   work <- working_frame(window$series, model$layout, model$transforms, model$lag)
   rows <- pair_rows(work, model$reach)
   rows <- rows[rows + offset > from & rows + offset <= to]
@@ -45,8 +49,13 @@ member_moments <- function(window, from, to, offset, model, targets) {
   total <- NULL
   for (first in size * (seq_len(ceiling(length(rows) / size)) - 1)) {
     block <- rows[(first + 1):min(first + size, length(rows))]
-    outputs <- targets(window$series, work, model$layout, block)
-    total <- merge_members(total, lapply(model$members, block_moments, work, block, outputs))
+    outputs <- if (is.null(f)) {
+      pair_targets(work, model$layout, block)
+    } else {
+      apply_function(f, window$series$values[block + model$lag, , drop = FALSE], window$series)
+    }
+    moments <- lapply(model$members, block_moments, work, block, unname(outputs))
+    total <- merge_members(total, list(moments = moments, names = colnames(outputs)))
   }
   total
 }

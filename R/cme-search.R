@@ -120,7 +120,11 @@ default_candidates <- function(trial, terms, orders, seasonal, drift) {
     leader$terms <- part(best$order)$terms
     kernels <- c(kernels, list(score_candidate(trial, leader)))
   }
-  c(linear, kernels)
+  # The best of many kernels looks better than it is.
+  c(linear, lapply(kernels, function(candidate) {
+    candidate$scores <- candidate$scores + 3
+    candidate
+  }))
 }
 
 all_candidates <- function(work, layout, transforms, plan) {

@@ -153,6 +153,8 @@ new_pool <- function(errors, space, size, center, budget) {
 fit_shocks <- function(tuned, layout, reach) {
   trial <- tuned$trial
   errors <- real_errors(layout, trial$targets, tuned$errors)
+  # The same errors chose the model, which flatters them.
+  errors <- errors * (1 + 2 / nrow(errors))
   spaces <- state_spaces(trial, layout, trial$targets - tuned$errors, reach)
   shocks <- list(
     variances = colMeans(errors^2), pools = shock_pools(errors, trial, layout, spaces)

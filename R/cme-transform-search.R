@@ -1,21 +1,37 @@
 # Chooses the transformations of R/cme-transform.R by held-out errors.
 
-# Minus twice a log-likelihood, added to the score of a transformation. Plain
-# differences are favoured, as an autoregression fits a unit root too well in the
-# sample. The first seasons have a noisier profile than forecasts will.
-transform_penalty <- function(transform, seasons) {
-  startup <- function(seen) log(pmax(1, (1 - transform$season) * (1 + 1 / seen)))
-  seasonal <- if (transform$season > 0) {
-    2 - sum(startup(seasons) - startup(max(seasons)))
+# The share of a column's variance, less its season, that lies between five
+# stretches of time. It is about 0.8 for a random walk, and small without a trend.
+wandering <- function(values, place, period) {
+  known <- !is.na(values)
+  values <- values[known]
+  group_means <- function(x, group) {
+    group <- match(group, unique(group))
+    (rowsum(x, group)[, 1] / tabulate(group))[group]
   }
-  level <- if (transform$level == 1) -3 else if (transform$level > 0) 3
-  sum(seasonal, level, 8 * (transform$slope > 0), 4 * (transform$power != 1))
+  values <- values - group_means(values, place[known] %% period)
+  means <- group_means(values, ceiling(5 * seq_along(values) / length(values)))
+  sum(means^2) / (sum(values^2) + 1e-300)
+}
+
+# Minus twice a log prior, which matters for short series only. One-step errors
+# hardly tell a trend from a slow return to the mean, so differences are favoured as
+# far as the series `wanders`. The `seasons` before each pair make up for a profile
+# that is noisier in the first seasons than it will be in forecasts.
+transform_penalty <- function(transform, seasons) {
+  startup <- function(seen) log(pmax(1, 0.85 * (1 + 1 / seen)))
+  seasonal <- if (transform$season > 0) {
+    2 + 2 * (transform$season %in% c(0.02, 1)) - sum(startup(seasons) - startup(max(seasons)))
+  }
+  trend <- -4 * stats::qlogis(min(max(transform$wanders, 0.08), 0.95))
+  level <- if (transform$level > 0) trend + 2 * (transform$level < 1) else min(0, trend) * transform$season / 2
+  sum(seasonal, level, 6 * (transform$slope > 0), c(2, 3, 0)[1 + 2 * transform$power])
 }
 
 # The score of held-out `errors` of one column at pairs `rows`, on its original
 # scale: the mean of those from the likelihood and from the squared error.
-original_score <- function(errors, transform, series, j, rows, lag) {
-  truth <- series$values[rows + lag, j]
+original_score <- function(errors, transform, series, j, rows) {
+  truth <- series$values[rows + 1, j]
   tiny <- 1e-14 * mean((truth - mean(truth))^2) + 1e-300
   count <- length(errors)
   score <- count * log(mean(errors^2) + tiny)
@@ -51,20 +67,23 @@ choose_transform <- function(series, powers) {
   period <- usable_season(series)
   positive <- series$values[which(series$values > 0)]
   best <- no_transform(period, min(positive, Inf) / 2)
+  best$wanders <- wandering(series$values, sequence(series$runs), period)
   score <- transform_scorer(series, best)
   if (is.null(score)) {
     return(no_transform())
   }
-  options <- list(
-    season = if (period > 1) c(0, 0.02, 0.15, 0.3, 0.6, 1), level = c(0, 1, 0.5, 0.2, 0.07),
-    power = powers, slope = c(0, 0.1, 1)
+  seasons <- if (period > 1) c(0, 0.02, 0.15, 0.3, 0.6, 1) else 0
+  moves <- list(
+    expand.grid(level = c(0, 1, 0.5), season = intersect(seasons, c(0, 0.15, 0.6))),
+    list(power = powers), list(season = seasons), list(level = c(0, 1, 0.5, 0.2, 0.07)),
+    list(slope = c(0, 0.1, 1))
   )
   scores <- numeric()
-  for (name in rep(names(Filter(Negate(is.null), options)), 3)) {
-    trials <- lapply(options[[name]], function(value) replace(best, name, value))
+  for (move in rep(moves, 2)) {
+    trials <- c(list(best), .mapply(function(...) utils::modifyList(best, list(...)), move, NULL))
     trials <- Filter(function(trial) trial$slope == 0 || trial$level == 1, trials)
     keys <- vapply(trials, paste, "", collapse = " ")
-    new <- !keys %in% names(scores)
+    new <- !keys %in% names(scores) & !duplicated(keys)
     scores[keys[new]] <- vapply(trials[new], score, 0)
     best <- trials[[which.min(scores[keys])]]
   }
@@ -99,6 +118,6 @@ transform_scorer <- function(series, none) {
       )
     }), recursive = FALSE)
     best <- errors[[which.min(vapply(errors, function(error) sum(error^2), 0))]]
-    original_score(best, transform, series, 1, rows, 1L)
+    original_score(best, transform, series, 1, rows)
   }
 }

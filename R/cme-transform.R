@@ -2,9 +2,10 @@
 # for the logarithm), the `floor` that stands in for values outside its domain,
 # and the rates of three stages of a Differencer (src/core/smoothing.h), of which
 # 0 leaves the stage out: the `level`, the `slope`, and the `season` of `period`.
+# `wanders` is what wandering() found.
 
 no_transform <- function(period = 1, floor = 0) {
-  list(power = 1, level = 0, slope = 0, season = 0, period = period, floor = floor)
+  list(power = 1, level = 0, slope = 0, season = 0, period = period, floor = floor, wanders = 0)
 }
 
 transform_stages <- function(transform) {

@@ -112,11 +112,14 @@ kernel_cme <- function(x, lag = 1, ridge = NULL, center = TRUE,
   } else {
     new_model(input, layout, tune_members(sample$series, layout, step$transforms, lag, plan), plan)
   }
+  plan$tuned <- transform == "auto" ||
+    length(plan$ridge) != 1 || length(plan$delays) != 1 || length(plan$kernels) != 1
+  if (model$is.operator) input <- operator_input(x, input, model$members[[1]])
   new_cme(input, model, if (lag > 1) step, plan, name)
 }
 
 # The user's choices. kernel_cme() adds the `ridge`, the `most` kernels in an
-# average, and whether to keep a `single` model.
+# average, whether to keep a `single` model, and whether anything was `tuned`.
 cme_plan <- function(kernel, delays, center, settings) {
   center <- check_flag(center, "center")
   listed <- is.list(kernel) && !is.object(kernel) && length(kernel) > 0
@@ -153,72 +156,13 @@ tuning_sample <- function(input, rows) {
   new_input(sample$series, sample$kernel, 1L)
 }
 
-automatic_transforms <- function(input, layout, plan) {
-  leaves <- Filter(function(leaf) leaf$type %in% c("custom", "delta", "periodic"), kernel_leaves(input$kernel))
-  free <- setdiff(layout$numbers, unlist(lapply(leaves, leaf_columns, input$kernel, input$series)))
-  sample <- tuning_sample(input, max(1000, 10000 / max(1, length(free))))
-  choose_transforms(sample$series, free, input$series$ranges, is.null(plan$kernels[[1]]))
-}
-
-# The members at lag 1. Transformations are chosen with linear models of one column,
-# so they may only mimic what a kernel or the other columns do better.
-tune_step <- function(series, layout, transforms, plan) {
-  changed <- which(vapply(transforms, is_transformed, NA))
-  none <- lapply(transforms, function(transform) no_transform())
-  if (!is.null(plan$kernels) && length(changed) > 0) {
-    ranges <- working_frame(series, layout, transforms)$series$ranges[, changed, drop = FALSE]
-    if (any(ranges[1, ] >= ranges[2, ])) changed <- NULL
+# The input as the one member of an operator sees it.
+operator_input <- function(x, input, member) {
+  if (member$delays != input$delays) {
+    return(prepare_input(x, member$kernel, member$delays))
   }
-  work <- if (length(changed) > 0) working_frame(series, layout, transforms)
-  if (is.null(work) || length(pair_rows(work, max(plan$delays, 1))) < 4) {
-    return(tune_members(series, layout, none, 1L, plan))
-  }
-  tuned <- tune_members(series, layout, transforms, 1L, plan)
-  if (is.null(tuned$members[[1]]$kernel) && length(layout$blocks) == 1) {
-    return(tuned)
-  }
-  plain <- tune_members(series, layout, none, 1L, plan)
-  rows <- intersect(tuned$trial$rows, plain$trial$rows)
-  score <- function(fit) {
-    sum(vapply(seq_along(layout$numbers), function(i) {
-      j <- layout$numbers[i]
-      errors <- fit$errors[match(rows, fit$trial$rows), i]
-      original_score(errors, fit$transforms[[j]], series, j, rows, 1L)
-    }, 0))
-  }
-  if (score(plain) < score(tuned)) plain else tuned
-}
-
-# All that is needed to predict at one lag.
-new_model <- function(input, layout, tuned, plan) {
-  model <- list(
-    lag = tuned$trial$work$lag, layout = layout, transforms = tuned$transforms,
-    members = tuned$members, reach = max(vapply(tuned$members, `[[`, 0, "reach"))
-  )
-  model$members <- final_bases(input, model, plan)
-  model$regression <- fit_regression(input, model)
-  model$table <- member_table(model$members, model$regression$n)
-  model$is.operator <- nrow(model$table) == 1 && !is.null(plan$kernels) &&
-    !any(vapply(model$transforms, is_transformed, NA))
-  if (is.null(layout$embedding)) model$shocks <- fit_shocks(tuned, layout, model$reach)
-  model
-}
-
-member_table <- function(members, pairs) {
-  table <- do.call(rbind, lapply(members, function(member) {
-    count <- nrow(member$terms)
-    parts <- c(if (count > 0) "linear", if (!is.null(member$kernel)) "kernel")
-    data.frame(
-      model = if (length(parts) == 0) "constant" else paste(parts, collapse = " + "),
-      lags = length(unique(member$terms[, "back"])), delays = member$delays %||% 0L,
-      width = member$width %||% NA_real_, rank = NROW(member$basis$pivots),
-      ridge = member$penalties / if (member$given) 1 else pairs,
-      weight = rowMeans(member$weights)
-    )
-  }))
-  table <- table[order(-table$weight), ]
-  rownames(table) <- NULL
-  table
+  input$kernel <- member$kernel
+  input
 }
 
 # `step` is the model at lag 1, if `model` is not.
@@ -228,13 +172,10 @@ new_cme <- function(input, model, step, plan, name) {
   }, 0))]]
   transform <- vapply(model$transforms, format_transform, "")
   names(transform) <- input$series$columns$names
-  if (!is_stored(input) && model$is.operator) {
-    input <- new_input(input$series, leader$kernel, leader$delays)
-  }
   new_result(list(
     lag = model$lag, n = model$regression$n, delays = as.integer(model$reach),
     kernel = leader$kernel %||% linear_kernel(), ridge = model$table$ridge[1],
-    center = plan$center, transform = transform,
+    center = plan$center, transform = transform, tuned = plan$tuned,
     method = paste0("Kernel CME (", counted(model$reach, "delay"), ")"),
     series = name, model = model, step = step, input = input, settings = plan$settings
   ), "kautocov_cme")
@@ -273,7 +214,8 @@ describe_shocks <- function(shocks) {
 #' @export
 describe.kautocov_cme <- function(x) {
   data <- describe_input(x$input)
-  data[["Kernel"]] <- format(x$kernel)
+  added <- if (x$model$table$model[1] == "linear + kernel") "linear() + "
+  data[["Kernel"]] <- paste0(added, format(x$kernel))
   list(
     title = paste0("Conditional mean embedding at lag ", x$lag, if (!x$center) ", uncentred"),
     lines = c(
