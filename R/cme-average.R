@@ -7,7 +7,7 @@ are_linear <- function(candidates) {
 # Keeps the shortest states, and the linear models alone, unless the others are
 # clearly better. The longer the series, the more evidence that takes.
 simplest_candidates <- function(candidates, pairs) {
-  margin <- max(0, 1.5 * (log(pairs) - 4))
+  margin <- max(0.1, 1.5 * (log(pairs) - 4))
   scores <- vapply(candidates, best_score, 0)
   reach <- vapply(candidates, `[[`, 0, "reach")
   good <- scores <= min(scores) + margin
@@ -26,7 +26,7 @@ weigh_candidates <- function(candidates, pairs, most, single) {
     (row(scores) == which.min(rowSums(scores))) * 1
   } else {
     # Far flatter than a likelihood: the models are all wrong, and errors offset.
-    temperature <- max(8, pairs / 60)
+    temperature <- max(8, pairs / 250)
     exp((rep(apply(scores, 2, min), each = nrow(scores)) - scores) / temperature)
   }
   totals <- rowsum(rowSums(weights), owner)[, 1]

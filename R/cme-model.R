@@ -11,7 +11,7 @@ automatic_transforms <- function(input, layout, plan) {
 # so they may only mimic what a kernel or the other columns do better.
 tune_step <- function(series, layout, transforms, plan) {
   changed <- which(vapply(transforms, is_transformed, NA))
-  none <- lapply(transforms, function(transform) no_transform())
+  none <- lapply(transforms, function(transform) no_transform(spike = transform$spike))
   if (!is.null(plan$kernels) && length(changed) > 0) {
     ranges <- working_frame(series, layout, transforms)$series$ranges[, changed, drop = FALSE]
     if (any(ranges[1, ] >= ranges[2, ])) changed <- NULL
@@ -44,10 +44,13 @@ new_model <- function(input, layout, tuned, plan) {
     members = tuned$members, reach = max(vapply(tuned$members, `[[`, 0, "reach"))
   )
   model$members <- final_bases(input, model, plan)
+  first <- model$members[[1]]
+  model$is.operator <- length(model$members) == 1 && length(first$penalties) == 1 &&
+    !is.null(plan$kernels) && !any(vapply(model$transforms, is_transformed, NA))
+  model$exact <- model$is.operator && plan$settings$method == "exact" &&
+    !first$basis$complete && first$penalties > 1e-10
   model$regression <- fit_regression(input, model)
   model$table <- member_table(model$members, model$regression$n)
-  model$is.operator <- nrow(model$table) == 1 && !is.null(plan$kernels) &&
-    !any(vapply(model$transforms, is_transformed, NA))
   if (is.null(layout$embedding)) model$shocks <- fit_shocks(tuned, layout, model$reach)
   model
 }
@@ -55,7 +58,8 @@ new_model <- function(input, layout, tuned, plan) {
 member_table <- function(members, pairs) {
   table <- do.call(rbind, lapply(members, function(member) {
     count <- nrow(member$terms)
-    parts <- c(if (count > 0) "linear", if (!is.null(member$kernel)) "kernel")
+    linear <- if (is.null(member$owners)) "linear" else "linear by column"
+    parts <- c(if (count > 0) linear, if (!is.null(member$kernel)) "kernel")
     data.frame(
       model = if (length(parts) == 0) "constant" else paste(parts, collapse = " + "),
       lags = length(unique(member$terms[, "back"])), delays = member$delays %||% 0L,

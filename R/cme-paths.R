@@ -67,6 +67,11 @@ path_columns <- function(model, recent) {
     targets <- cpp_lag_terms(values, rows + 1L, real_terms(layout))
     means <- evaluate_regression(model$regression, recent$series, rows)
     errors <- real_errors(layout, targets, targets - means[, seq_len(ncol(targets))])
+    if (length(layout$categories) > 0) {
+      classes <- class_numbers(layout, values[rows + 1, , drop = FALSE])
+      surprises <- indicators(classes, nrow(layout$classes)) - means[, class_places(layout)]
+      errors <- errors - surprises %*% model$shocks$effects
+    }
     errors[recent$absent[rows + 1, layout$reals]] <- NA
     variances <- vapply(seq_along(variances), function(j) {
       relative_variances(errors[, j], volatility[j, ])[length(rows) + 1]
@@ -75,8 +80,10 @@ path_columns <- function(model, recent) {
   lower <- pmin(model$shocks$ranges[1, ], recent$series$ranges[1, layout$reals])
   upper <- pmax(model$shocks$ranges[2, ], recent$series$ranges[2, layout$reals])
   margin <- ifelse(layout$reals %in% layout$angles, Inf, (upper - lower) / 2)
+  # Zero is a wall for counts and amounts that touch it.
+  walled <- lower == 0 & is.finite(margin) & !vapply(model$transforms, is_differenced, NA)[layout$reals]
   cbind(
-    lower - margin, upper + margin, volatility[, "deviation"], variances,
+    ifelse(walled, 0, lower - margin), upper + margin, volatility[, "deviation"], variances,
     volatility[, c("reaction", "memory"), drop = FALSE]
   )
 }

@@ -23,13 +23,43 @@ fit_regression <- function(input, model, f = NULL) {
   slopes <- do.call(rbind, lapply(parts, `[[`, "slopes")) * terms[, "scale"]
   terms[, "scale"] <- rep(1, nrow(terms))
   keys <- do.call(paste, as.data.frame(terms[, 1:4, drop = FALSE]))
-  list(
+  regression <- list(
     n = total$moments[[1]]$n, names = total$names,
     intercept = Reduce(`+`, lapply(parts, `[[`, "intercept")),
     terms = terms[!duplicated(keys), , drop = FALSE],
     slopes = unname(rowsum(slopes, keys, reorder = FALSE)),
     expansions = Filter(Negate(is.null), lapply(parts, `[[`, "expansion"))
   )
+  if (model$exact) complete_span(regression, input, model, f) else regression
+}
+
+# An exact basis spans the data only to the square root of round-off, which shows
+# at states outside them. This adds the part of the kernel that the basis leaves
+# out, with the dual weights (K + n ridge I)^-1 f(Y) = residuals / (n ridge).
+complete_span <- function(regression, input, model, f) {
+  member <- model$members[[1]]
+  series <- held_input(input)$series
+  work <- working_frame(series, model$layout, model$transforms, model$lag)
+  rows <- pair_rows(work, model$reach)
+  residuals <- pair_outputs(series, work, model, rows, f) -
+    evaluate_regression(regression, work$series, rows)
+  dual <- unname(residuals) / penalty_matrix(member, length(rows))[1]
+  own <- new_input(work$series, member$kernel, member$delays)
+  spanned <- fast_crossprod(feature_rows(own, member$basis)[rows, , drop = FALSE], dual)
+  expansion <- regression$expansions[[1]]
+  expansion$pivots <- rbind(expansion$pivots, input_points(own, rows))
+  expansion$weights <- rbind(
+    expansion$weights - fast_product(member$basis$coefficients, spanned), dual
+  )
+  regression$expansions <- list(expansion)
+  regression
+}
+
+pair_outputs <- function(series, work, model, rows, f) {
+  if (is.null(f)) {
+    return(pair_targets(work, model$layout, rows))
+  }
+  apply_function(f, series$values[rows + model$lag, , drop = FALSE], series)
 }
 
 merge_members <- function(a, b) {
@@ -49,11 +79,7 @@ member_moments <- function(window, from, to, offset, model, f) {
   total <- NULL
   for (first in size * (seq_len(ceiling(length(rows) / size)) - 1)) {
     block <- rows[(first + 1):min(first + size, length(rows))]
-    outputs <- if (is.null(f)) {
-      pair_targets(work, model$layout, block)
-    } else {
-      apply_function(f, window$series$values[block + model$lag, , drop = FALSE], window$series)
-    }
+    outputs <- pair_outputs(window$series, work, model, block, f)
     moments <- lapply(model$members, block_moments, work, block, unname(outputs))
     total <- merge_members(total, list(moments = moments, names = colnames(outputs)))
   }
@@ -89,6 +115,7 @@ solve_member <- function(member, moments, blocks) {
     cov <- rbind(cbind(cov, moments$cross), cbind(t(moments$cross), moments$head$cov))
   }
   if (!member$center) cov <- cov + tcrossprod(mean)
+  if (!is.null(member$owners)) cov <- cov * outer(c(member$owners, blocks), c(member$owners, blocks), "==")
   inputs <- c(terms, features)
   # A lone member serves any targets.
   weights <- if (all(member$weights == 1)) {

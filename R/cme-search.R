@@ -1,5 +1,7 @@
 # Lists the regressions that kernel_cme() may average. A candidate has
 #   terms            its linear part, with the ridge `linear.penalty`
+#   owners           if each column is predicted from its own past alone, the
+#                    block of targets that each term serves
 #   kernel, delays, basis   its kernel part, if any, with bandwidths times `width`
 #   penalties        falling, for the kernel part, or the terms if there is none;
 #                    the user's ridges if `given`, else ridges times the pairs
@@ -28,16 +30,17 @@ linear_terms <- function(terms, lags, seasonal = NULL) {
 linear_candidates <- function(trial, terms, orders, seasonal, drift) {
   settings <- expand.grid(
     order = orders, seasonal = c(FALSE, if (length(seasonal) > 0) TRUE),
-    center = c(TRUE, if (drift) FALSE)
+    center = c(TRUE, if (drift) FALSE), separate = c(FALSE, if (max(trial$blocks) > 1) TRUE)
   )
   penalties <- trial$plan$ridge %||% c(1e7, 300, 50, 10, 2, 0.3, 0.01, 1e-4, 1e-8)
-  Map(function(order, with_season, center) {
+  Map(function(order, with_season, center, separate) {
     own <- if (with_season) seasonal
+    lagged <- linear_terms(terms, seq_len(order), own)
     score_candidate(trial, list(
-      terms = linear_terms(terms, seq_len(order), own), penalties = penalties,
-      center = center, order = order, seasonal = own
+      terms = lagged, penalties = penalties, center = center, order = order, seasonal = own,
+      owners = if (separate) match(lagged[, "column"], trial$numbers, max(trial$blocks))
     ))
-  }, settings$order, settings$seasonal, settings$center)
+  }, settings$order, settings$seasonal, settings$center, settings$separate)
 }
 
 # `input` has the kernel and the delays.

@@ -63,9 +63,8 @@ shock_pools <- function(errors, trial, layout, spaces) {
     return(list())
   }
   classes <- trial$targets[, class_places(layout), drop = FALSE]
-  mixed <- ncol(classes) > 0
   groups <- lapply(seq_len(max(1, ncol(classes))), function(k) {
-    own <- if (mixed) which(classes[, k] == 1)
+    own <- if (ncol(classes) > 0) which(classes[, k] == 1)
     if (length(own) == 0) own <- seq_len(nrow(errors))
     own[order(errors[own, 1])]
   })
@@ -76,7 +75,7 @@ shock_pools <- function(errors, trial, layout, spaces) {
     })
     own_errors <- errors[own, , drop = FALSE]
     near <- choose_neighbourhood(own_errors, own_spaces, trial$rows[own], trial$work$lag)
-    new_pool(own_errors, near$space, near$size, !mixed, 2^17 / length(groups))
+    new_pool(own_errors, near$space, near$size, 2^17 / length(groups))
   })
 }
 
@@ -115,7 +114,7 @@ choose_neighbourhood <- function(errors, spaces, times, lag) {
 
 # `errors` are sorted by their first column. Each anchor gets an even sample of its
 # neighbours' errors, blurred by about what so few of them leave unknown.
-new_pool <- function(errors, space, size, center, budget) {
+new_pool <- function(errors, space, size, budget) {
   count <- nrow(errors)
   local <- size < count
   draws <- if (local) 256 else 2048
@@ -133,8 +132,7 @@ new_pool <- function(errors, space, size, center, budget) {
   shocks <- vapply(seq_len(ncol(errors)), function(j) {
     own <- matrix(errors[members, j], draws)
     spread <- 1.25 * colMeans(abs(centred(own)))
-    own <- own + outer(blur[, j], spread * sqrt(3 / size))
-    if (center) centred(own) else own
+    centred(own + outer(blur[, j], spread * sqrt(3 / size)))
   }, numeric(length(members)))
   list(
     terms = space$terms, scales = space$scales, size = size, local = local,
@@ -143,8 +141,20 @@ new_pool <- function(errors, space, size, center, budget) {
   )
 }
 
+# How far each real column (columns) moves when a class (rows) comes that was not
+# foreseen. `surprises` are the errors of the classes' probabilities.
+class_effects <- function(surprises, errors) {
+  if (ncol(surprises) == 0 || ncol(errors) == 0) {
+    return(matrix(0, ncol(surprises), ncol(errors)))
+  }
+  system <- fast_crossprod(surprises, cbind(surprises, errors))
+  diag(system) <- diag(system) + 0.1
+  cpp_normal_equations(system, engine_context())
+}
+
 # What a tuned model needs in order to give distributions:
 #   variances   the mean squared held-out error of each real column
+#   effects     see class_effects(); the rest is about what they leave
 #   pools       given the state alone
 # and at lag 1, for paths,
 #   volatility  a row for each real column: see fit_volatility()
@@ -156,9 +166,10 @@ fit_shocks <- function(tuned, layout, reach) {
   # The same errors chose the model, which flatters them.
   errors <- errors * (1 + 2 / nrow(errors))
   spaces <- state_spaces(trial, layout, trial$targets - tuned$errors, reach)
-  shocks <- list(
-    variances = colMeans(errors^2), pools = shock_pools(errors, trial, layout, spaces)
-  )
+  surprises <- tuned$errors[, class_places(layout), drop = FALSE]
+  shocks <- list(variances = colMeans(errors^2), effects = class_effects(surprises, errors))
+  errors <- errors - surprises %*% shocks$effects
+  shocks$pools <- shock_pools(errors, trial, layout, spaces)
   if (trial$work$lag > 1) {
     return(shocks)
   }
@@ -180,6 +191,6 @@ fit_shocks <- function(tuned, layout, reach) {
 engine_transition <- function(model, series, pools = model$shocks$pools) {
   c(
     model$layout[c("reals", "periods", "categories", "classes")],
-    list(mean = engine_regression(model$regression, series), pools = pools)
+    list(mean = engine_regression(model$regression, series), effects = model$shocks$effects, pools = pools)
   )
 }

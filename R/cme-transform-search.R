@@ -1,17 +1,18 @@
 # Chooses the transformations of R/cme-transform.R by held-out errors.
 
-# The share of a column's variance, less its season, that lies between five
-# stretches of time. It is about 0.8 for a random walk, and small without a trend.
+# The share of the variance that lies between five stretches of time.
+share_between <- function(values) {
+  ends <- unique(ceiling(length(values) * (1:5) / 5))
+  values <- values - mean(values)
+  sums <- diff(c(0, cumsum(values)[ends]))
+  sum(sums^2 / diff(c(0, ends))) / (sum(values^2) + 1e-300)
+}
+
+# That share of a column less its season: about 0.8 for a random walk, and small
+# without a trend. `place` counts the rows of each run.
 wandering <- function(values, place, period) {
   known <- !is.na(values)
-  values <- values[known]
-  group_means <- function(x, group) {
-    group <- match(group, unique(group))
-    (rowsum(x, group)[, 1] / tabulate(group))[group]
-  }
-  values <- values - group_means(values, place[known] %% period)
-  means <- group_means(values, ceiling(5 * seq_along(values) / length(values)))
-  sum(means^2) / (sum(values^2) + 1e-300)
+  share_between(values[known] - stats::ave(values[known], place[known] %% period))
 }
 
 # Minus twice a log prior, which matters for short series only. One-step errors
@@ -53,9 +54,26 @@ choose_transforms <- function(series, free, ranges, powers) {
     if (!j %in% free || ranges[1, j] >= ranges[2, j]) {
       return(no_transform())
     }
-    column <- bare_series(series$values[, j, drop = FALSE], series$runs, series)
-    choose_transform(column, if (powers) usable_powers(ranges[1:2, j]) else 1)
+    values <- series$values[, j, drop = FALSE]
+    spike <- spike_height(values[, 1], series$runs, ranges[1:2, j])
+    values[lone_spikes(values[, 1], series$runs, spike)] <- NA
+    transform <- choose_transform(
+      bare_series(values, series$runs, series), if (powers) usable_powers(ranges[1:2, j]) else 1
+    )
+    replace(transform, "spike", spike)
   })
+}
+
+# One gross error would decide every least-squares fit. The height is finite if the
+# sample has a few, or if the `range` of the whole series suggests that it missed one.
+spike_height <- function(values, runs, range) {
+  height <- 20 * stats::quantile(abs(diff(values)), 0.95, na.rm = TRUE, names = FALSE)
+  if (!isTRUE(height > 0)) {
+    return(Inf)
+  }
+  count <- length(lone_spikes(values, runs, height))
+  unseen <- max(abs(range - range(values, na.rm = TRUE)))
+  if (count > 0 || unseen > max(height, 3 * diff(range(values, na.rm = TRUE)))) height else Inf
 }
 
 usable_powers <- function(range) {
@@ -66,7 +84,9 @@ usable_powers <- function(range) {
 choose_transform <- function(series, powers) {
   period <- usable_season(series)
   positive <- series$values[which(series$values > 0)]
-  best <- no_transform(period, min(positive, Inf) / 2)
+  best <- no_transform()
+  best$period <- period
+  best$floor <- min(positive, Inf) / 2
   best$wanders <- wandering(series$values, sequence(series$runs), period)
   score <- transform_scorer(series, best)
   if (is.null(score)) {
@@ -75,7 +95,8 @@ choose_transform <- function(series, powers) {
   seasons <- if (period > 1) c(0, 0.02, 0.15, 0.3, 0.6, 1) else 0
   moves <- list(
     expand.grid(level = c(0, 1, 0.5), season = intersect(seasons, c(0, 0.15, 0.6))),
-    list(power = powers), list(season = seasons), list(level = c(0, 1, 0.5, 0.2, 0.07)),
+    list(power = powers), list(power = powers, level = 1), list(season = seasons),
+    list(level = c(0, 1, 0.5, 0.2, 0.07)),
     list(slope = c(0, 0.1, 1))
   )
   scores <- numeric()
@@ -118,6 +139,8 @@ transform_scorer <- function(series, none) {
       )
     }), recursive = FALSE)
     best <- errors[[which.min(vapply(errors, function(error) sum(error^2), 0))]]
-    original_score(best, transform, series, 1, rows)
+    # Differences that leave a trend would forecast it badly.
+    trending <- is_differenced(transform) && share_between(values[rows]) > 0.7
+    original_score(best, transform, series, 1, rows) + 8 * trending
   }
 }

@@ -2,10 +2,22 @@
 # for the logarithm), the `floor` that stands in for values outside its domain,
 # and the rates of three stages of a Differencer (src/core/smoothing.h), of which
 # 0 leaves the stage out: the `level`, the `slope`, and the `season` of `period`.
-# `wanders` is what wandering() found.
+# `wanders` is what wandering() found. Lone spikes higher than `spike` are missing.
 
-no_transform <- function(period = 1, floor = 0) {
-  list(power = 1, level = 0, slope = 0, season = 0, period = period, floor = floor, wanders = 0)
+no_transform <- function(spike = Inf) {
+  list(
+    power = 1, level = 0, slope = 0, season = 0, period = 1, floor = 0, wanders = 0,
+    spike = spike
+  )
+}
+
+# The rows that stand out from both neighbours in their run by more than `height`.
+lone_spikes <- function(values, runs, height) {
+  steps <- diff(values)
+  steps[cumsum(runs)] <- NA
+  large <- which(abs(steps) > height)
+  turns <- steps[large + 1] * sign(steps[large]) < -height
+  large[which(turns)] + 1
 }
 
 transform_stages <- function(transform) {
@@ -17,7 +29,9 @@ is_differenced <- function(transform) {
   transform$level + transform$slope + transform$season > 0
 }
 
-is_transformed <- function(transform) transform$power != 1 || is_differenced(transform)
+is_transformed <- function(transform) {
+  transform$power != 1 || is_differenced(transform) || is.finite(transform$spike)
+}
 
 to_power <- function(values, transform) {
   if (transform$power == 1) {
@@ -47,6 +61,7 @@ format_transform <- function(transform) {
     if (rate == 1) whole else if (rate > 0) paste0("less a moving ", part, " (rate ", rate, ")")
   }
   steps <- c(
+    if (is.finite(transform$spike)) "lone spikes dropped",
     c("logarithm", "square root")[match(transform$power, c(0, 0.5), 0)],
     stage(transform$level, "differences", "level"),
     stage(transform$slope, "differences again", "slope"),
@@ -70,6 +85,8 @@ working_frame <- function(series, layout, transforms, lag = 1L) {
   values <- level
   base <- array(0, dim(level))
   for (j in which(vapply(transforms, is_transformed, NA))) {
+    spike <- transforms[[j]]$spike
+    if (is.finite(spike)) level[lone_spikes(level[, j], series$runs, spike), j] <- NA
     level[, j] <- to_power(level[, j], transforms[[j]])
     parts <- cpp_difference(
       level[, j], series$runs, transform_stages(transforms[[j]]), lag, engine_context()

@@ -39,6 +39,7 @@ new_trial <- function(work, layout, reach, plan) {
   spread <- colMeans((targets - rep(colMeans(targets), each = length(rows)))^2)
   list(
     work = work, rows = rows, targets = targets, blocks = layout$blocks,
+    numbers = layout$numbers,
     folds = time_folds(rows, work$lag, reach), plan = plan,
     floor = 1e-14 * rowsum(spread, layout$blocks)[, 1] + 1e-300
   )
@@ -52,7 +53,7 @@ penalty_matrix <- function(candidate, pairs) {
     return(outer(rep(1, count), penalties))
   }
   rbind(
-    matrix(candidate$linear.penalty %||% penalties, count, length(penalties), byrow = TRUE),
+    outer(rep(1, count), rep_len(candidate$linear.penalty %||% penalties, length(penalties))),
     outer(rep(1, basis_rank(candidate$basis)), penalties)
   )
 }
@@ -68,10 +69,22 @@ kernel_features <- function(trial, candidate) {
 held_out_errors <- function(trial, candidate, stop_early = FALSE,
                             features = kernel_features(trial, candidate)) {
   linear <- cpp_lag_terms(trial$work$series$values, trial$rows, candidate$terms)
-  cpp_held_out(
-    cbind(linear, features), trial$targets, penalty_matrix(candidate, length(trial$rows)),
-    trial$folds, candidate$center, stop_early, engine_context()
-  )
+  features <- cbind(linear, features)
+  penalties <- penalty_matrix(candidate, length(trial$rows))
+  validate <- function(inputs, outputs) {
+    cpp_held_out(
+      features[, inputs, drop = FALSE], trial$targets[, outputs, drop = FALSE],
+      penalties[inputs, , drop = FALSE], trial$folds, candidate$center, stop_early,
+      engine_context()
+    )
+  }
+  if (is.null(candidate$owners)) {
+    return(validate(seq_len(ncol(features)), TRUE))
+  }
+  parts <- lapply(unique(trial$blocks), function(block) {
+    validate(candidate$owners == block, trial$blocks == block)
+  })
+  do.call(Map, c(cbind, parts))
 }
 
 score_candidate <- function(trial, candidate, ...) {

@@ -40,6 +40,9 @@
 #' A `kernel` that is given rules out the logarithm and the root, which would
 #' change its units. Angles and the columns of a custom kernel stay as they are.
 #'
+#' Rare lone spikes count as missing under `"auto"`, if they stand out from both
+#' neighbours by 20 times the 95th percentile of the steps.
+#'
 #' @section Distributions:
 #' The weights of a conditional mean embedding can be negative, so they are not a
 #' distribution. The fit adds held-out errors to the conditional mean instead.
@@ -62,7 +65,7 @@
 #' @param transform A string: `"auto"` or `"none"`.
 #' @param kernel A kernel (see [kernels]), a list of candidates, or `NULL`.
 #' @param delays Whole numbers: the rows in the state, or candidates for that.
-#'   `NULL` tunes it.
+#'   `NULL` tunes it, or means 1 under a custom kernel.
 #' @param rank A whole number: the most functions in a basis. `NULL` means 100 to
 #'   256, by the length of the series.
 #' @param tol A number between 0 and 1: the error of a basis to aim for, as in
@@ -128,10 +131,16 @@ cme_plan <- function(kernel, delays, center, settings) {
   } else if (!is.null(kernel) || !center) {
     list(kernel)
   }
+  if (is.null(delays) && any(vapply(kernels, has_custom_leaf, NA))) delays <- 1
   if (!is.null(delays)) {
     delays <- sort(unique(check_count(delays, "delays", max = 1000, single = FALSE)))
   }
   list(kernels = kernels, delays = delays, center = center, settings = settings)
+}
+
+# Such a function may not take delay vectors.
+has_custom_leaf <- function(kernel) {
+  !is.null(kernel) && "custom" %in% vapply(kernel_leaves(check_kernel(kernel)), `[[`, "", "type")
 }
 
 check_ridges <- function(ridge, points) {

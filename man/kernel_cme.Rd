@@ -37,7 +37,7 @@ centring there is no averaging and no linear part.}
 \item{kernel}{A kernel (see \link{kernels}), a list of candidates, or \code{NULL}.}
 
 \item{delays}{Whole numbers: the rows in the state, or candidates for that.
-\code{NULL} tunes it.}
+\code{NULL} tunes it, or means 1 under a custom kernel.}
 
 \item{method}{A string. \code{"lowrank"} uses a basis that meets \code{tol}, in time
 linear in the length of the series. \code{"exact"} approximates nothing. \code{"auto"}
@@ -108,6 +108,9 @@ Held-out errors on the original scale decide, \code{print()} tells the outcome, 
 all results are on the original scale. The kernel sees the transformed values.
 A \code{kernel} that is given rules out the logarithm and the root, which would
 change its units. Angles and the columns of a custom kernel stay as they are.
+
+Rare lone spikes count as missing under \code{"auto"}, if they stand out from both
+neighbours by 20 times the 95th percentile of the steps.
 }
 
 \section{Distributions}{

@@ -26,8 +26,10 @@ std::vector<LagTerm> as_terms(const Rcpp::NumericMatrix& table) {
 
 // From engine_regression().
 Regression as_regression(const Rcpp::List& list) {
-  Regression regression{as_vector(list["intercept"]), as_terms(list["terms"]),
-                        as_matrix(list["slopes"]), {}};
+  Regression regression{as_vector(list["intercept"]),
+                        as_terms(list["terms"]),
+                        as_matrix(list["slopes"]),
+                        {}};
   const Rcpp::List expansions = list["expansions"];
   for (const Rcpp::List expansion : expansions) {
     regression.expansions.push_back({as_kernel(expansion["spec"]),
@@ -39,10 +41,13 @@ Regression as_regression(const Rcpp::List& list) {
 
 // From engine_transition().
 Transition as_transition(const Rcpp::List& list) {
-  Transition transition{
-      as_regression(list["mean"]), as_indices(list["reals"], -1),
-      as_vector(list["periods"]),  as_indices(list["categories"], -1),
-      as_matrix(list["classes"]),  {}};
+  Transition transition{as_regression(list["mean"]),
+                        as_indices(list["reals"], -1),
+                        as_vector(list["periods"]),
+                        as_indices(list["categories"], -1),
+                        as_matrix(list["classes"]),
+                        as_matrix(list["effects"]),
+                        {}};
   const Rcpp::List pools = list["pools"];
   for (const Rcpp::List pool : pools) {
     transition.pools.push_back(
@@ -141,7 +146,8 @@ Rcpp::NumericMatrix cpp_difference(const Rcpp::NumericVector& values,
     for (int i = 0; i < length; ++i, ++row) {
       result(row, 0) = differencer.remove(values[row]);
       result(row, 1) = differencer.expected(lag);
-      if (row % 4096 == 4095) run.poll(row / static_cast<double>(values.size()));
+      if (row % 4096 == 4095)
+        run.poll(row / static_cast<double>(values.size()));
     }
   }
   return result;

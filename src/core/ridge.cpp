@@ -46,9 +46,8 @@ RowMatrix solve_normal_equations(const Simd& simd, RowMatrix system) {
   for (Index j = 0; j < solution.cols(); ++j) {
     for (Index i = size - 1; i >= 0; --i) {
       const Index later = size - 1 - i;
-      const double known = system.row(i)
-                               .segment(i + 1, later)
-                               .dot(solution.col(j).tail(later));
+      const double known =
+          system.row(i).segment(i + 1, later).dot(solution.col(j).tail(later));
       solution(i, j) =
           system(i, i) > 0 ? (solution(i, j) - known) / system(i, i) : 0;
     }
@@ -56,12 +55,9 @@ RowMatrix solve_normal_equations(const Simd& simd, RowMatrix system) {
   return solution;
 }
 
-std::vector<RowMatrix> held_out_errors(const Context& context,
-                                       const RowMatrix& features,
-                                       const RowMatrix& targets,
-                                       const Matrix& penalties,
-                                       const std::vector<Fold>& folds,
-                                       bool stop_early) {
+std::vector<RowMatrix> held_out_errors(
+    const Context& context, const RowMatrix& features, const RowMatrix& targets,
+    const Matrix& penalties, const std::vector<Fold>& folds, bool stop_early) {
   const Simd& simd = context.simd();
   const Index rows = features.rows();
   const Index size = features.cols();

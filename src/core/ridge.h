@@ -23,12 +23,9 @@ struct Fold {
 // The held-out errors under each column of `penalties`, which is added to the
 // diagonal of features' features. The columns should fall: the path ends early
 // once the errors have clearly passed their minimum, if `stop_early`.
-std::vector<RowMatrix> held_out_errors(const Context& context,
-                                       const RowMatrix& features,
-                                       const RowMatrix& targets,
-                                       const Matrix& penalties,
-                                       const std::vector<Fold>& folds,
-                                       bool stop_early);
+std::vector<RowMatrix> held_out_errors(
+    const Context& context, const RowMatrix& features, const RowMatrix& targets,
+    const Matrix& penalties, const std::vector<Fold>& folds, bool stop_early);
 
 }  // namespace kautocov
 

@@ -34,7 +34,13 @@ class Law {
     probabilities_ /= probabilities_.sum();
   }
 
-  const Vector& center() const { return center_; }
+  // The mean of real column `j`, given the next class.
+  double center(Index j, Index next_class) const {
+    if (probabilities_.size() == 0) return center_(j);
+    const auto effects = transition_.effects.col(j);
+    return center_(j) + effects(next_class) - effects.dot(probabilities_);
+  }
+
   const Vector& probabilities() const { return probabilities_; }
 
   // Writes the class at quantile `u` to a row of `out`, and returns it.
@@ -89,6 +95,7 @@ Matrix next_rows(const Context& context, const Transition& transition,
                  Index size) {
   const RowMatrix means = transition.mean.evaluate(context, table, rows);
   Matrix result = Matrix::Ones(means.rows() * size, table.cols());
+  const auto reals = static_cast<Index>(transition.real_columns.size());
   Law law(transition);
   for (Index i = 0; i < means.rows(); ++i) {
     law.move_to(table, rows[i], means.row(i).data());
@@ -100,8 +107,9 @@ Matrix next_rows(const Context& context, const Transition& transition,
           law.draw_class(std::fmod(rank * 0.6180339887498949, 1), result, row);
       const double* shock =
           law.draw_shock(drawn, rank / static_cast<double>(size));
-      for (Index j = 0; j < law.center().size(); ++j) {
-        result(row, transition.real_columns[j]) = law.center()(j) + shock[j];
+      for (Index j = 0; j < reals; ++j) {
+        result(row, transition.real_columns[j]) =
+            law.center(j, drawn) + shock[j];
       }
     }
   }
@@ -141,7 +149,7 @@ Paths simulate_paths(const Context& context, const Transition& transition,
       const Index drawn = law.draw_class(class_uniforms(i, step), values, row);
       const double* shock = law.draw_shock(drawn, uniforms(i, step));
       for (Index j = 0; j < reals; ++j) {
-        values(row, transition.real_columns[j]) = law.center()(j);
+        values(row, transition.real_columns[j]) = law.center(j, drawn);
         errors(i, j) = shock[j] * std::sqrt(variances(i, j));
       }
     }

@@ -27,7 +27,8 @@ struct Transition {
   std::vector<Index> real_columns;  // the numbers, then the angles
   Vector periods;                   // of the angles
   std::vector<Index> class_columns;
-  Matrix classes;                // the combinations of their levels
+  Matrix classes;  // the combinations of their levels
+  Matrix effects;  // on the real columns, of a class that comes unforeseen
   std::vector<ShockPool> pools;  // by the next class; one if there are none
 };
 
