@@ -1,7 +1,8 @@
 # Puts together the model of kernel_cme() at one lag.
 
 automatic_transforms <- function(input, layout, plan) {
-  leaves <- Filter(function(leaf) leaf$type %in% c("custom", "delta", "periodic"), kernel_leaves(input$kernel))
+  fixed <- function(leaf) leaf$type %in% c("custom", "delta", "periodic")
+  leaves <- Filter(fixed, kernel_leaves(input$kernel))
   free <- setdiff(layout$numbers, unlist(lapply(leaves, leaf_columns, input$kernel, input$series)))
   sample <- tuning_sample(input, max(1000, 10000 / max(1, length(free))))
   choose_transforms(sample$series, free, input$series$ranges, is.null(plan$kernels[[1]]))

@@ -81,7 +81,8 @@ path_columns <- function(model, recent) {
   upper <- pmax(model$shocks$ranges[2, ], recent$series$ranges[2, layout$reals])
   margin <- ifelse(layout$reals %in% layout$angles, Inf, (upper - lower) / 2)
   # Zero is a wall for counts and amounts that touch it.
-  walled <- lower == 0 & is.finite(margin) & !vapply(model$transforms, is_differenced, NA)[layout$reals]
+  differenced <- vapply(model$transforms, is_differenced, NA)[layout$reals]
+  walled <- lower == 0 & is.finite(margin) & !differenced
   cbind(
     ifelse(walled, 0, lower - margin), upper + margin, volatility[, "deviation"], variances,
     volatility[, c("reaction", "memory"), drop = FALSE]

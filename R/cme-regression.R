@@ -115,7 +115,10 @@ solve_member <- function(member, moments, blocks) {
     cov <- rbind(cbind(cov, moments$cross), cbind(t(moments$cross), moments$head$cov))
   }
   if (!member$center) cov <- cov + tcrossprod(mean)
-  if (!is.null(member$owners)) cov <- cov * outer(c(member$owners, blocks), c(member$owners, blocks), "==")
+  if (!is.null(member$owners)) {
+    owners <- c(member$owners, blocks)
+    cov <- cov * outer(owners, owners, "==")
+  }
   inputs <- c(terms, features)
   # A lone member serves any targets.
   weights <- if (all(member$weights == 1)) {

@@ -79,7 +79,10 @@ shock_pools <- function(errors, trial, layout, spaces) {
   })
 }
 
-evenly <- function(count, most) as.integer(ceiling((seq_len(min(count, most)) - 0.5) * max(1, count / most)))
+# At most `most` of the numbers 1 to `count`, evenly spread.
+evenly <- function(count, most) {
+  as.integer(ceiling((seq_len(min(count, most)) - 0.5) * max(1, count / most)))
+}
 
 # The `space` and the `size` of the neighbourhoods that best predict where an error
 # falls among the others, if they clearly beat all the errors together.
@@ -191,6 +194,7 @@ fit_shocks <- function(tuned, layout, reach) {
 engine_transition <- function(model, series, pools = model$shocks$pools) {
   c(
     model$layout[c("reals", "periods", "categories", "classes")],
-    list(mean = engine_regression(model$regression, series), effects = model$shocks$effects, pools = pools)
+    list(mean = engine_regression(model$regression, series), pools = pools),
+    model$shocks["effects"]
   )
 }

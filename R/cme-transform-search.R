@@ -25,7 +25,11 @@ transform_penalty <- function(transform, seasons) {
     2 + 2 * (transform$season %in% c(0.02, 1)) - sum(startup(seasons) - startup(max(seasons)))
   }
   trend <- -4 * stats::qlogis(min(max(transform$wanders, 0.08), 0.95))
-  level <- if (transform$level > 0) trend + 2 * (transform$level < 1) else min(0, trend) * transform$season / 2
+  level <- if (transform$level > 0) {
+    trend + 2 * (transform$level < 1)
+  } else {
+    min(0, trend) * transform$season / 2
+  }
   sum(seasonal, level, 6 * (transform$slope > 0), c(2, 3, 0)[1 + 2 * transform$power])
 }
 

@@ -33,9 +33,13 @@ as.data.frame.kautocov_forecast <- function(x, ...) {
 #' @export
 describe.kautocov_forecast <- function(x) {
   names <- vapply(forecast_columns(x), `[[`, "", "series")
+  steps <- counted(length(x$time), "step")
   list(
-    title = paste0("Forecast of ", enumerate(names), ", ", counted(length(x$time), "step"), " ahead"),
-    lines = c(Method = x$method[[1]], describe_transforms(x$model), describe_shocks(step_model(x$model)$shocks))
+    title = paste0("Forecast of ", enumerate(names), ", ", steps, " ahead"),
+    lines = c(
+      Method = x$method[[1]], describe_transforms(x$model),
+      describe_shocks(step_model(x$model)$shocks)
+    )
   )
 }
 
@@ -91,6 +95,7 @@ fan_panel <- function(x, include) {
   shown <- utils::tail(seq_along(x$x), include)
   time <- axis_times(x$time)
   count <- length(x$level)
+  mark <- if (length(time) > 1) "line" else "points"
   shades <- grDevices::colorRampPalette(c("#7FB8D8", "#D9EAF4"))(count)
   bands <- lapply(rev(seq_len(count)), function(i) {
     label <- if (count <= 4 || i %in% c(1, count)) paste0(x$level[i], "%")
@@ -105,7 +110,7 @@ fan_panel <- function(x, include) {
   panel(
     c(bands, list(
       layer("line", axis_times(x$past.time[shown]), as.vector(x$x)[shown], colour = "grey15"),
-      layer(if (length(time) > 1) "line" else "points", time, as.vector(x$mean), size = 1.6, label = "mean")
+      layer(mark, time, as.vector(x$mean), size = 1.6, label = "mean")
     )),
     paste("Forecast from", x$method), "Time", x$series
   )

@@ -202,10 +202,11 @@ describe_transforms <- function(fit) {
   }
   titles <- column_titles(fit$input$series$columns)
   shown <- utils::head(changed, 6)
-  c(
-    stats::setNames(paste0(titles[shown], ": ", fit$transform[shown]), rep("Transform", length(shown))),
-    Transform = if (length(changed) > 6) paste(length(changed) - 6, "more: see $transform")
+  lines <- c(
+    paste0(titles[shown], ": ", fit$transform[shown]),
+    if (length(changed) > 6) paste(length(changed) - 6, "more: see $transform")
   )
+  stats::setNames(lines, rep("Transform", length(lines)))
 }
 
 describe_shocks <- function(shocks) {

@@ -62,7 +62,8 @@ test_that("forecasts continue the index and the chosen run", {
   expect_close(forecast(fit, 1, run = "a")$mean, sin(41), 1e-4)
   expect_close(forecast(fit, 1, newdata = replace(sin(1:50), 49, NA))$mean, sin(51), 1e-3)
   expect_message(forecast(fit, 1, newdata = 0.5), "shorter")
-  expect_equal(as.character(forecast_table(factor(rep(c("u", "v", "w"), 20)))$class), c("u", "v", "w"))
+  cycle <- factor(c("u", "v", "w"))
+  expect_equal(forecast_table(rep(cycle, 20))$class, cycle)
 })
 
 test_that("bad requests are refused with their cause", {
@@ -84,14 +85,17 @@ test_that("fits and forecasts print and plot", {
   classes <- forecast(kernel_cme(mdeaths > 1500), 3, npaths = 200)
   expect_output(print(one), "Jan 1980")
   expect_output(print(two), "fdeaths: ")
-  expect_named(as.data.frame(one), c("h", "time", "mean", "lower.80", "upper.80", "lower.95", "upper.95"))
+  ends <- c("lower.80", "upper.80", "lower.95", "upper.95")
+  expect_named(as.data.frame(one), c("h", "time", "mean", ends))
   expect_equal(colnames(simulate(two$model, h = 2)), c("mdeaths", "fdeaths"))
   density <- plot_panels(one, type = "density", h = 2)[[1]]$layers[[2]]
   expect_equal(sum(density$y) * diff(density$x[1:2]), 1, tolerance = 0.01)
   results <- list(one, two, classes, one$model)
   for (result in results) expect_identical(plot(result), result)
   skip_if_not_installed("ggplot2")
-  for (result in results) expect_s3_class(ggplot2::ggplot_build(ggplot2::autoplot(result)), "ggplot_built")
+  for (result in results) {
+    expect_gt(length(ggplot2::ggplot_build(ggplot2::autoplot(result))$data), 1)
+  }
 })
 
 test_that("the forecast package takes the results", {
