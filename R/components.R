@@ -167,13 +167,23 @@ check_components <- function(which, names, name) {
   check_count(which %||% seq_along(names), name, max = length(names), single = FALSE)
 }
 
-# About `count` points spread over time, as an input in which each is a run.
+# About `count` points spread over time, as an input.
 spread_input <- function(input, count) {
   input <- excerpt_input(input, max(2^16, 4 * count * input$delays), pieces = 64)
   if (input$points <= count) {
     return(input)
   }
-  rows <- spread_points(input, count)
+  separate_points(input, point_rows(input)[scattered(count, input$points)])
+}
+
+# About `count` of the numbers from 1 to `size`, in order. Steps of the golden ratio
+# spread evenly, and fall in with no period of a series.
+scattered <- function(count, size) {
+  sort(unique(1 + floor((seq_len(count) * 0.618033988749895) %% 1 * size)))
+}
+
+# The points at `rows`, as an input in which each is a run.
+separate_points <- function(input, rows) {
   taken <- as.vector(outer((1 - input$delays):0, rows, "+"))
   series <- bare_series(
     input$series$values[taken, , drop = FALSE], rep(input$delays, length(rows)),

@@ -7,25 +7,29 @@
 # diagonalise() adds their `acf`, a row for each lag, and whether it `converged`.
 
 new_solution <- function(fit, axes) {
-  fit$operators <- lapply(fit$moments[-1], function(at) {
-    congruence((at$cross + t(at$cross)) / 2, axes)
-  })
-  c(fit, list(matrix = axes, ridge = 0))
+  operators <- lapply(fit$moments[-1], function(at) (at$cross + t(at$cross)) / 2)
+  c(fit, list(matrix = axes, operators = congruence(operators, axes), ridge = 0))
 }
 
-congruence <- function(matrix, axes) fast_crossprod(axes, fast_product(matrix, axes))
+# axes' A axes for each symmetric A of a list. For tiny matrices the tuned product
+# costs more to call than it saves.
+congruence <- function(operators, axes) {
+  product <- if (length(axes) <= 400) `%*%` else fast_product
+  turned <- t(axes)
+  lapply(operators, function(operator) product(turned, product(operator, axes)))
+}
 
 # The solution whose functions are the combinations `axes` of the present ones.
 restrict_solution <- function(solution, axes) {
   solution$matrix <- fast_product(solution$matrix, axes)
-  solution$operators <- lapply(solution$operators, congruence, axes)
+  solution$operators <- congruence(solution$operators, axes)
   solution
 }
 
 # The `count` orthonormal directions in which `operators` are largest together.
 strongest_directions <- function(operators, count) {
-  squares <- lapply(operators, function(operator) fast_product(operator, operator))
-  symmetric_eigen(Reduce(`+`, squares), count)$vectors
+  squares <- fast_product(do.call(cbind, operators), do.call(rbind, operators))
+  symmetric_eigen(squares, count)$vectors
 }
 
 # Rotates white functions to make their operators most diagonal, the strongest

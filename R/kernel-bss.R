@@ -85,8 +85,7 @@ kernel_bss <- function(x, lag = NULL, ncomp = NULL, kernel = NULL, delays = 1,
       hint = "Give a lower `ncomp`."
     )
   }
-  # The default kernel has the linear one as its rival, on numbers alone.
-  rival <- is.null(kernel) && all(input$series$columns$kinds == "numeric")
+  rival <- is.null(kernel) && suits_linear(input)
   best <- if (is_linear(input) || (rival && count > 16)) {
     linear_sources(input, lag, count, settings)
   } else {
@@ -101,6 +100,12 @@ kernel_bss <- function(x, lag = NULL, ncomp = NULL, kernel = NULL, delays = 1,
 }
 
 max_sources <- 500L
+
+# Whether the columns are numbers, on scales at which linear moments stay finite.
+suits_linear <- function(input) {
+  spans <- diff(input$series$ranges[1:2, varying_columns(input), drop = FALSE])
+  all(input$series$columns$kinds == "numeric") && all(abs(log10(spans)) < 70)
+}
 
 separation_lags <- function(lag, input) {
   if (is.null(lag)) {

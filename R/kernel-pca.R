@@ -19,6 +19,11 @@
 #' grows until each loss is under 0.6%, or until it has 1,024 functions (twice
 #' `ncomp`, if that is more).
 #'
+#' From 100,000 observations on, under a bounded kernel and a large basis, 20,000 of
+#' them first narrow the basis down to the span of its leading components, and all
+#' rows are then summed within that span. This costs an eigenvalue about 0.1% at
+#' most, and makes `approx.error` up to five times larger. Giving `tol` turns it off.
+#'
 #' @section Intervals:
 #' To first order, \eqn{\lambda_j} errs as the mean of the squared scores does.
 #' `confint()` takes the long-run variance of that series, and gives a t interval

@@ -106,7 +106,7 @@ kernel_spectrum <- function(x, lag.max = NULL, ncomp = NULL, level = 0.95,
 # The principal components that hold the operator: their `projection` and `values`,
 # and the `variance` of all features.
 spectral_features <- function(input, count, settings) {
-  fit <- fit_principal_axes(input, count, settings)
+  fit <- fit_principal_axes(input, count, settings, leading_only = FALSE)
   side <- fit$moments[[1]]$head
   most <- max(32, 2 * count)
   if (!fit$basis$complete) {

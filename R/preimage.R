@@ -73,6 +73,7 @@ holds_scores <- function(newdata, input) {
 observed_scores <- function(fit, newdata, ncomp) {
   projection <- leading_projection(fit, ncomp)
   input <- if (is.null(newdata)) fit$input else newdata_input(fit$input, newdata)
+  if (is_stored(input)) reject_unheld("This")
   list(
     scores = projected_rows(projection, input), projection = projection,
     series = input$series, input = input

@@ -4,18 +4,23 @@
 allowed_shortfall <- 0.006
 
 # Returns the fields of fit_operators() and of principal_axes(), and the
-# `shortfall` of each value.
-fit_principal_axes <- function(input, count, settings) {
-  adaptive <- settings$method != "exact" && is.null(settings$tol) &&
-    is.null(settings$rank)
+# `shortfall` of each value. With `leading_only`, the moments may leave out later
+# components: see subspace_fit().
+fit_principal_axes <- function(input, count, settings, leading_only = TRUE) {
+  free <- settings$method != "exact" && is.null(settings$tol)
+  adaptive <- free && is.null(settings$rank)
+  shortcut <- leading_only && free && suits_subspace(input)
   settings <- column_settings(settings, input)
   if (adaptive) settings$rank <- settings$rank %||% starting_rank(input, count)
-  fit <- fit_operators(input, 0L, settings)
+  basis <- if (shortcut) initial_basis(input, basis_goal(settings, input))
+  fit <- (if (isFALSE(basis$converged)) subspace_fit(input, basis, count)) %||%
+    fit_operators(input, 0L, settings)
   most <- min(max(4 * default_rank, 2 * count), max_rank, input$points)
   repeat {
     side <- fit$moments[[1]]$head
     axes <- principal_axes(side$cov, count)
-    shortfall <- eigenvalue_shortfall(input, fit$basis, side, axes)
+    shortfall <- eigenvalue_shortfall(input, fit$basis, side, axes) +
+      (fit$moments[[1]]$sampling.loss %||% 0) / axes$values
     excess <- max(shortfall / allowed_shortfall, if (length(shortfall) < count) 2)
     # The loss falls about as the rank to the power of -1.7.
     wanted <- min(basis_rank(fit$basis) * min(1.25 * excess^0.6, 4), most)
@@ -23,9 +28,8 @@ fit_principal_axes <- function(input, count, settings) {
     if (is.null(larger)) {
       return(c(fit, axes, list(shortfall = shortfall)))
     }
-    fit <- list(
-      basis = larger, moments = lagged_moments(list(input), list(larger), 0L)
-    )
+    fit <- (if (shortcut) subspace_fit(input, larger, count)) %||%
+      list(basis = larger, moments = lagged_moments(list(input), list(larger), 0L))
   }
 }
 

@@ -64,8 +64,7 @@ ridge_solutions <- function(input, lag, count, settings) {
 source_judge <- function(excerpt, lag) {
   rows <- point_rows(excerpt)
   times <- padded_times(excerpt$series$runs, max(lag))[rows]
-  # Steps of the golden ratio fall in with no period of the series.
-  pool <- sort(unique(1 + floor((seq_len(800) * 0.618033988749895) %% 1 * length(rows))))
+  pool <- scattered(800, length(rows))
   queries <- seq(1, length(pool), by = 1 + length(pool) %/% 300)
   points <- input_points(excerpt, rows[pool])
   spec <- kernel_spec(excerpt, choose_origin(excerpt))

@@ -93,6 +93,11 @@ A low-rank basis can only lower an eigenvalue. The loss is estimated from a
 sample of the exact Gram matrix. Unless \code{tol} or \code{rank} is given, the basis
 grows until each loss is under 0.6\%, or until it has 1,024 functions (twice
 \code{ncomp}, if that is more).
+
+From 100,000 observations on, under a bounded kernel and a large basis, 20,000 of
+them first narrow the basis down to the span of its leading components, and all
+rows are then summed within that span. This costs an eigenvalue about 0.1\% at
+most, and makes \code{approx.error} up to five times larger. Giving \code{tol} turns it off.
 }
 \section{Intervals}{
 

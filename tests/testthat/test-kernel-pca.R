@@ -184,3 +184,19 @@ test_that("bad arguments are errors of the package", {
   )
   for (call in calls) expect_error(eval(call), class = "kautocov_error_argument")
 })
+
+test_that("a long series is summed within its leading span, rare regimes included", {
+  set.seed(9)
+  x <- matrix(rnorm(8 * 101000), ncol = 8)
+  x[5000 + 1:4000, 1:2] <- x[5000 + 1:4000, 1:2] + 9
+  x[sample(101000, 500), 3] <- NA
+  fit <- kernel_pca(x, 4, rank = 100)
+  expect_gt(fit$moments[[1]]$sampling.loss, 0)
+  full <- lagged_moments(list(fit$input), list(fit$projection$basis), 0L)[[1]]$head
+  expect_close(fit$values / eigen(full$cov)$values[1:4], rep(0.9995, 4), 5e-4)
+  expect_equal(fit$variance, full$variance, tolerance = 1e-4)
+  expect_gt(fit$approx.error, norm(full$cov - fit$moments[[1]]$cross, "F"))
+  scores <- stats::na.omit(fit$scores)
+  expect_close(crossprod(scores) / fit$n, diag(fit$values), 1e-10)
+  expect_null(kernel_pca(x, 4, rank = 16)$moments[[1]]$sampling.loss)
+})
