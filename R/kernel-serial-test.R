@@ -66,10 +66,13 @@ kernel_serial_test <- function(x, lag.max = NULL, replicates = NULL,
   replicates <- check_replicates(replicates, 499)
   settings <- engine_settings(method, tol, rank)
   model <- if (!missing(x) && inherits(x, c("Arima", "ar"))) linear_model(x)
-  if (!is.null(model) && null != "iid") {
-    fail("argument", "A fitted model is tested against `null = \"iid\"` only.")
+  if (!is.null(model)) {
+    if (null != "iid") {
+      fail("argument", "A fitted model is tested against `null = \"iid\"` only.")
+    }
+    x <- model$residuals
   }
-  input <- prepare_input(if (is.null(model)) x else model$residuals, kernel, delays)
+  input <- prepare_input(x, kernel, delays)
   lags <- serial_lags(lag.max, input)
   automatic <- !identical(widen_kernel(input$kernel, 2), input$kernel)
   widths <- if (automatic) c(0.5, 1, 2) else 1

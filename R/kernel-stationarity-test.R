@@ -23,8 +23,9 @@
 #'
 #' The change time maximises \eqn{\Vert S_k\Vert^2 / (k (n - k))} for the sequence
 #' with the stronger evidence. It is reported even if the test does not reject.
-#' Runs are laid end to end. The test has little power against a unit root, which
-#' looks like strong memory.
+#' Runs are laid end to end. Memory that outlasts about two batches counts as change,
+#' so a random walk is rejected once it is long enough, and so may be a stationary
+#' series that is short for its memory.
 #'
 #' @inheritParams kernel_acf
 #' @param x A series with at least 24 observations: see [kautocov-series].
@@ -61,6 +62,7 @@ kernel_stationarity_test <- function(x, lag.max = 1, replicates = NULL, kernel =
   replicates <- check_replicates(replicates, 999)
   settings <- engine_settings(method, tol, rank)
   input <- prepare_input(x, kernel, delays)
+  if (is_stored(input)) input <- held_input(input)
   if (input$points < 24) {
     fail(
       "input", "`x` has ", counted(input$points, "complete observation"),
@@ -104,101 +106,6 @@ change_basis <- function(input, settings) {
   coarse_fit(input, 48L, 0.02)$basis
 }
 
-# From the moments of each batch at some lags: the `sums` of the watched sequence less
-# its mean, a row per batch, with the `counts` and the `mean` by coordinate.
-watched_sums <- function(moments, center, mean = NULL) {
-  values <- do.call(rbind, lapply(moments, function(batch) {
-    unlist(lapply(batch, function(at) {
-      head <- at$head$mean - center
-      if (at$lag == 0) head else at$cross + tcrossprod(at$tail$mean - center, head)
-    }))
-  }))
-  counts <- do.call(rbind, lapply(moments, function(batch) {
-    rep(vapply(batch, `[[`, 0, "n"), each = ncol(values) / length(batch))
-  }))
-  mean <- mean %||% (colSums(counts * values) / pmax(colSums(counts), 1))
-  list(sums = counts * (values - rep(mean, each = nrow(values))), mean = mean)
-}
-
-# The standardised cumulative `path` of the batch sums, its maximum as the
-# `statistic`, the `replicates` of that under the null, and its `p.value`.
-cusum_test <- function(batches, replicates) {
-  sums <- batches$sums
-  count <- nrow(sums)
-  observed <- cusum_paths(t(sums), 1)
-  result <- c(batches, list(
-    path = drop(observed$paths), statistic = max(observed$paths), change = observed$change
-  ))
-  if (result$statistic == 0) {
-    return(c(result, list(replicates = 0, p.value = 1)))
-  }
-  gram <- fast_crossprod(observed$residuals)
-  spectrum <- pmax(eigen(gram, symmetric = TRUE, only.values = TRUE)$values, 1e-300)
-  spectrum <- spectrum / sum(spectrum)
-  kept <- seq_len(min(sum(cumsum(spectrum) < 0.95) + 1, 24))
-  # Two fitted means, at a place chosen to fit, bias the correlation downwards.
-  memory <- min(observed$memory + 3 * (1 + observed$memory) / count, 0.97)
-  sizes <- diff(unique(c(seq(0, replicates, 1000), replicates)))
-  drawn <- unlist(lapply(sizes, function(size) {
-    noise <- matrix(stats::rnorm(size * length(kept) * count), ncol = count)
-    noise[, 1] <- noise[, 1] / sqrt(1 - memory^2)
-    for (k in 2:count) noise[, k] <- noise[, k] + memory * noise[, k - 1]
-    noise <- (noise - rowMeans(noise)) * rep(sqrt(spectrum[kept]), each = size)
-    row_maxima(cusum_paths(noise, size)$paths)
-  }))
-  c(result, list(replicates = drawn, p.value = resampled_p_value(result$statistic, drawn)))
-}
-
-# `x` has a column per batch, and a centred row for each coordinate of each of `size`
-# sequences, which vary fastest. For each sequence the result has the standardised
-# `paths`, the batch before the likeliest `change`, and the `memory` of the
-# `residuals` about the means before and after it.
-cusum_paths <- function(x, size) {
-  count <- ncol(x)
-  by_sequence <- function(values) rowSums(matrix(values, size))
-  total <- x
-  for (k in 2:count) total[, k] <- total[, k - 1] + x[, k]
-  lengths <- unname(rowsum(total^2, rep_len(seq_len(size), nrow(x)), reorder = FALSE))
-  k <- seq_len(count - 1)
-  change <- max.col(lengths[, k, drop = FALSE] / rep(k * (count - k), each = size), "first")
-  at <- rep_len(change, nrow(x))
-  height <- total[cbind(seq_len(nrow(x)), at)]
-  residuals <- x + height / (count - at) -
-    (col(x) <= at) * (height * count / (at * (count - at)))
-  squares <- by_sequence(rowSums(residuals^2))
-  products <- by_sequence(rowSums(residuals[, k, drop = FALSE] * residuals[, k + 1]))
-  # A step without noise leaves no residual.
-  squares <- pmax(squares, 1e-12 * by_sequence(rowSums(x^2)), 1e-300)
-  memory <- pmin(pmax(products / squares, -0.5), 0.97)
-  list(
-    paths = sqrt(lengths / (squares * (1 + memory) / (1 - memory))), change = change,
-    memory = memory, residuals = residuals
-  )
-}
-
-# The number of points before the change: the search goes on in ever finer batches
-# around the best end so far. `ends` count the points, which stand at `rows`.
-locate_change <- function(input, basis, lags, center, rows, ends, part) {
-  points <- input$points
-  sums <- part$sums
-  before <- 0 * part$mean
-  ends <- c(0, ends)
-  repeat {
-    totals <- apply(rbind(before, sums), 2, cumsum)
-    gain <- rowSums(totals^2) / (ends * (points - ends))
-    best <- which.max(ifelse(ends > 0 & ends < points, gain, -1))
-    if (all(diff(ends) == 1)) {
-      return(ends[best])
-    }
-    window <- c(max(best - 2, 1), min(best + 2, length(ends)))
-    before <- totals[window[1], ]
-    ends <- unique(round(seq(ends[window[1]], ends[window[2]], length.out = 65)))
-    breaks <- c(if (ends[1] == 0) 0L, rows[ends])
-    moments <- lagged_moments(list(input), list(basis), lags, breaks)
-    sums <- watched_sums(moments, center, part$mean)$sums
-  }
-}
-
 # The `run` of each of the increasing `rows`, its `row` in that run, and its `time`.
 row_places <- function(series, rows) {
   run <- findInterval(rows - 1, cumsum(series$runs)) + 1L
@@ -220,13 +127,13 @@ plot_panels.kautocov_stationarity_test <- function(x, ...) {
   if (!inherits(time, c("Date", "POSIXct"))) time <- as.double(time)
   change <- unname(position(x, x$estimate))
   if (!is_time(time)) change <- as.double(change)
-  layers <- Map(function(name, label, colour) {
+  labels <- c(distribution = "Distribution", dependence = "Dependence")
+  layers <- Map(function(name, colour) {
     list(
-      layer("line", time, x$table[[name]], colour = colour, size = 2, label = label),
+      layer("line", time, x$table[[name]], colour = colour, size = 2, label = labels[[name]]),
       layer("hline", y = x$critical[[name]], colour = colour, dashed = TRUE)
     )
-  }, names(x$critical), c("Distribution", "Dependence")[seq_along(x$critical)],
-  line_colours(length(x$critical)))
+  }, names(x$critical), line_colours(length(x$critical)))
   mark <- layer("vline", change, colour = plot_colours[["guide"]], label = "Likeliest change")
   list(panel(
     c(do.call(c, unname(layers)), list(mark)), test_title(x),

@@ -76,7 +76,7 @@ whitened_input <- function(input) {
 
 random_phases <- function(x) {
   size <- nrow(x)
-  turns <- complex(argument = stats::runif((size - 1) %/% 2, 0, 2 * pi))
+  turns <- exp(2i * pi * stats::runif((size - 1) %/% 2))
   highest <- if (size %% 2 == 0) sample(c(-1, 1), 1)
   spectrum <- stats::mvfft(x) * c(0, turns, highest, Conj(rev(turns)))
   Re(stats::mvfft(spectrum, inverse = TRUE)) / size

@@ -24,7 +24,7 @@ above_round_off <- function(x) x + 1e-9 * (1 + abs(x))
 # The data count as one more replicate, so that no p-value is 0.
 resampled_p_value <- function(observed, replicates) {
   below <- findInterval(observed, sort(above_round_off(replicates)))
-  1 - below / (length(replicates) + 1)
+  (length(replicates) + 1 - below) / (length(replicates) + 1)
 }
 
 check_replicates <- function(replicates, default) {
@@ -36,6 +36,7 @@ check_replicates <- function(replicates, default) {
 # as for lagged_norms(), on the same data. The result has a matrix for each view:
 # a column per lag, and a row for the data followed by one per copy.
 resample_scores <- function(views, lags, settings, scheme, replicates) {
+  views <- lapply(views, lapply, held_input)
   input <- views[[1]][[length(views[[1]])]]
   check_memory(
     32 * (replicates + 1) * length(lags) * length(views),
@@ -56,6 +57,14 @@ resample_scores <- function(views, lags, settings, scheme, replicates) {
     if (i < length(counts)) progress(i / length(counts))
   }
   lapply(seq_along(views), function(j) do.call(rbind, lapply(parts, `[[`, j)))
+}
+
+# An input with all its rows in memory. Chunks are read if there are not too many.
+held_input <- function(input) {
+  if (is_stored(input) && row_count(input) > 2e6) {
+    reject_unheld("Beyond 2 million rows, this test")
+  }
+  excerpt_input(input, row_count(input))
 }
 
 copy_scores <- function(sides, copies, lags) {
@@ -94,7 +103,7 @@ copies_input <- function(input, copies, count = NULL) {
 # sweep where that is cheaper. The data are scored in the same way, so leaving out
 # features can cost power but not the level.
 replicate_sides <- function(inputs, settings, copies) {
-  points <- max(vapply(inputs, `[[`, 0L, "points"))
+  points <- max(vapply(inputs, `[[`, 0, "points"))
   exact <- settings$method == "exact"
   # A user's function is too slow to call again for each copy.
   custom <- any(vapply(inputs, function(input) {

@@ -80,8 +80,9 @@ spectrum, and the smaller one is doubled.
 
 The change time maximises \eqn{\Vert S_k\Vert^2 / (k (n - k))} for the sequence
 with the stronger evidence. It is reported even if the test does not reject.
-Runs are laid end to end. The test has little power against a unit root, which
-looks like strong memory.
+Runs are laid end to end. Memory that outlasts about two batches counts as change,
+so a random walk is rejected once it is long enough, and so may be a stationary
+series that is short for its memory.
 }
 \examples{
 set.seed(1)

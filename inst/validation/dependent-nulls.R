@@ -38,6 +38,12 @@ cell("surrogate size, AR(2) with gaps", function() {
   surrogate(with_gaps(autoregression(n, c(1.5, -0.75))))
 })
 cell("stationarity size, t3 AR(0.9)", function() change(autoregression(n, 0.9, t3)))
+cell("stationarity size, sparse counts", function() change(sample(c(1, rpois(n - 1, 0.03)))))
+cell("stationarity size, GARCH(0.1, 0.8)", function() {
+  e <- rnorm(n + 200)
+  variance <- Reduce(function(v, e) 0.1 + (0.1 * e^2 + 0.8) * v, e, 1, accumulate = TRUE)
+  change((e * sqrt(variance[seq_along(e)]))[-(1:200)])
+})
 
 cell("ccf power, squares", function() {
   x <- autoregression(n + 2, 0.5)
@@ -65,3 +71,4 @@ cell("stationarity power, memory", function() {
   change(ifelse(late, 0.8 * autoregression(n, 0.6), rnorm(n)))
 })
 cell("stationarity power, trend", function() change(autoregression(n, 0.5) + 2 * (1:n) / n))
+cell("stationarity power, random walk", function() change(cumsum(rnorm(n))))

@@ -1,0 +1,67 @@
+test_that("the CCF matches the Gram oracle, with the sign of ccf()", {
+  set.seed(1)
+  x <- awkward_runs()
+  y <- awkward_runs()
+  pairs <- lapply(-3:3, oracle_pairs, runs = y, other = x)
+  for (method in c("exact", "lowrank")) {
+    fit <- kernel_ccf(x, y, 3, FALSE, kernel = gaussian_kernel(1), method = method, tol = 1e-9)
+    expect_close(fit$acf, vapply(pairs, oracle_acf, 0, gram = oracle_gaussian), 1e-9)
+    expect_close(fit$hsic, vapply(pairs, oracle_inner, 0, gram = oracle_gaussian), 1e-9)
+  }
+})
+
+test_that("lags and times are those of ccf()", {
+  set.seed(2)
+  x <- ts(rnorm(200), frequency = 4)
+  y <- ts(c(0, 0, x[1:198]), frequency = 4)
+  table <- as.data.frame(kernel_ccf(x, y, replicates = 39))
+  expect_equal(table$time, drop(ccf(x, y, plot = FALSE)$lag))
+  expect_identical(table$lag[table$acf > table$band], -2L)
+  fit <- kernel_ccf(x, stats::lag(x, 3), 5, FALSE, kernel = list(linear_kernel(), NULL))
+  expect_identical(fit$lag[which.max(fit$acf)], 3L)
+  expect_equal(fit$kernel$x, linear_kernel())
+})
+
+test_that("the band widens with memory as Bartlett's formula says", {
+  set.seed(3)
+  for (case in list(c(2500, 0), c(2500, 0.9), c(1e5, 0.99))) {
+    n <- case[1]
+    a <- case[2]
+    fit <- kernel_ccf(ar1(n, a), ar1(n, a), 0, kernel = linear_kernel(), replicates = 399)
+    ratio <- fit$band / (1.96 * sqrt((1 + a^2) / (1 - a^2) / n))
+    expect_gt(ratio, 0.8)
+    expect_lt(ratio, 1.5)
+  }
+})
+
+test_that("the levels of many short runs count as memory", {
+  set.seed(4)
+  panel <- function() lapply(rep(8:9, 20), function(n) rnorm(1, sd = 3) + rnorm(n))
+  p <- replicate(30, min(kernel_ccf(panel(), panel(), 1, replicates = 19)$p.adjusted))
+  expect_lte(sum(p <= 0.05), 5)
+  x <- panel()
+  fit <- kernel_ccf(x, lapply(x, abs), 1, replicates = 99)
+  expect_equal(fit$p.adjusted[2], 0.01)
+})
+
+test_that("schemes reorder the observed rows and leave the gaps", {
+  set.seed(5)
+  input <- prepare_input(c(1:20, NA, 22:41))
+  for (scheme in list(permutations, block_shuffles, rotations(3))) {
+    rows <- scheme(input)(3)$rows
+    expect_equal(apply(rows, 2, sort), matrix(1:41, 41, 3))
+    expect_equal(rows[21, ], rep(21, 3))
+  }
+})
+
+test_that("a factor and a number are printed and drawn", {
+  set.seed(6)
+  state <- markov_chain(200)
+  fit <- kernel_ccf(state, as.integer(state) + rnorm(200), 2, replicates = 39)
+  expect_output(print(fit), "Kernel x: delta.*Kernel y: gaussian.*block shuffles")
+  expect_equal(plot_panels(fit)[[1]]$layers[[2]]$y2, fit$acf)
+  expect_error(
+    kernel_ccf(c(1:3, rep(NA, 6)), c(rep(NA, 6), 1:3), 2), "never both observed",
+    class = "kautocov_error"
+  )
+})

@@ -1,0 +1,63 @@
+change_test <- function(x, ...) kernel_stationarity_test(x, replicates = 199, ...)
+
+test_that("the Nile changes in 1898", {
+  set.seed(1)
+  test <- change_test(Nile)
+  expect_s3_class(test, "htest")
+  expect_equal(test$estimate, c("change time" = 1898))
+  expect_equal(test$p.value, 0.01)
+  expect_output(print(summary(test)), "Change: 1898")
+  expect_equal(max(as.data.frame(test)$distribution), test$statistic[["CUSUM"]])
+})
+
+test_that("under the linear kernel the change is the least-squares one, and the path the CUSUM", {
+  set.seed(2)
+  for (n in c(300, 30000)) {
+    x <- rnorm(n) + (seq_len(n) > 0.3 * n)
+    test <- change_test(x, 0, kernel = linear_kernel())
+    k <- seq_len(n - 1)
+    sums <- cumsum(x - mean(x))
+    expect_equal(test$row, which.max(sums[k]^2 / k / (n - k)))
+    expect_equal(cor(test$table$distribution, abs(sums[test$table$row])), 1)
+  }
+})
+
+test_that("a change of dependence alone is found by the products", {
+  set.seed(3)
+  test <- change_test(c(ar1(300, 0.6), ar1(300, -0.6)))
+  expect_equal(test$p.values[["dependence"]], 0.005)
+  expect_lt(abs(test$estimate - 300), 20)
+})
+
+test_that("huge steps, steps without noise and long random walks are rejected", {
+  set.seed(4)
+  step <- rep(0:1, c(130, 70))
+  for (x in list(1000 * step + rnorm(200), step, factor(step))) {
+    test <- change_test(x)
+    expect_equal(c(test$p.value, test$row), c(0.01, 130))
+  }
+  expect_lte(change_test(cumsum(rnorm(2e4)))$p.value, 0.05)
+})
+
+test_that("persistent stationary series are rarely rejected", {
+  set.seed(5)
+  p <- replicate(60, kernel_stationarity_test(ar1(500, 0.9), replicates = 39)$p.value)
+  expect_lte(sum(p <= 0.05), 8)
+})
+
+test_that("the change is dated in the series' index, across gaps and runs", {
+  set.seed(6)
+  frame <- data.frame(day = as.Date("2020-01-01") + 0:199, y = rnorm(200) + 9 * (0:199 >= 60))
+  test <- change_test(frame[-(20:25), ], method = "exact")
+  expect_equal(unname(test$estimate), as.Date("2020-02-29"))
+  runs <- change_test(list(rnorm(50), frame$y))
+  expect_equal(c(runs$run, runs$row), c(2, 60))
+  mark <- function(test) utils::tail(plot_panels(test)[[1]]$layers, 1)[[1]]$x
+  expect_equal(mark(test), as.Date("2020-02-29"))
+  expect_equal(mark(runs), 110)
+})
+
+test_that("short series and long lags are refused", {
+  expect_error(kernel_stationarity_test(sin(1:20)), "at least 24", class = "kautocov_error")
+  expect_error(kernel_stationarity_test(Nile, 101), "0 to 100", class = "kautocov_error")
+})
