@@ -33,7 +33,9 @@ cusum_test <- function(batches, replicates) {
   if (result$statistic == 0) {
     return(c(result, list(replicates = 0, p.value = 1)))
   }
-  gram <- fast_crossprod(observed$residuals)
+  # The leading directions have the longest memory, which sums of neighbours bring out.
+  window <- abs(outer(seq_len(count), seq_len(count), "-")) <= 2
+  gram <- fast_crossprod(fast_product(observed$residuals, 1 * window))
   spectrum <- pmax(eigen(gram, symmetric = TRUE, only.values = TRUE)$values, 1e-300)
   spectrum <- spectrum / sum(spectrum)
   kept <- seq_len(min(sum(cumsum(spectrum) < 0.95) + 1, 24))

@@ -62,7 +62,7 @@ kernel_stationarity_test <- function(x, lag.max = 1, replicates = NULL, kernel =
   replicates <- check_replicates(replicates, 999)
   settings <- engine_settings(method, tol, rank)
   input <- prepare_input(x, kernel, delays)
-  if (is_stored(input)) input <- held_input(input)
+  if (is_stored(input)) input <- whole_input(input)
   if (input$points < 24) {
     fail(
       "input", "`x` has ", counted(input$points, "complete observation"),

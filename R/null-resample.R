@@ -36,7 +36,7 @@ check_replicates <- function(replicates, default) {
 # as for lagged_norms(), on the same data. The result has a matrix for each view:
 # a column per lag, and a row for the data followed by one per copy.
 resample_scores <- function(views, lags, settings, scheme, replicates) {
-  views <- lapply(views, lapply, held_input)
+  views <- lapply(views, lapply, whole_input)
   input <- views[[1]][[length(views[[1]])]]
   check_memory(
     32 * (replicates + 1) * length(lags) * length(views),
@@ -60,11 +60,11 @@ resample_scores <- function(views, lags, settings, scheme, replicates) {
 }
 
 # An input with all its rows in memory. Chunks are read if there are not too many.
-held_input <- function(input) {
+whole_input <- function(input) {
   if (is_stored(input) && row_count(input) > 2e6) {
     reject_unheld("Beyond 2 million rows, this test")
   }
-  excerpt_input(input, row_count(input))
+  held_input(input)
 }
 
 copy_scores <- function(sides, copies, lags) {

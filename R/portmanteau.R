@@ -47,7 +47,7 @@ surrogate_portmanteau <- function(input, widths, lags, settings, replicates) {
   resample <- function(input) {
     resample_scores(width_views(input, widths), lags, settings, gaussian_surrogates, replicates)
   }
-  input <- held_input(input)
+  input <- whole_input(input)
   drawn <- resample(input)
   sums <- lapply(drawn, function(scores) lag_sums(z_scores(sqrt(scores))^2))
   columns <- score_columns(drawn)
