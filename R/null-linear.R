@@ -160,7 +160,8 @@ linear_model <- function(fit) {
     residuals <- fit$resid
     width <- NCOL(residuals)
     stacked <- aperm(array(fit$ar, c(fit$order, width, width)), c(3, 1, 2))
-    terms <- list(list(filter = matrix(stacked, fit$order * width, width), lags = seq_len(fit$order)))
+    filter <- matrix(stacked, fit$order * width, width)
+    terms <- list(list(filter = filter, lags = seq_len(fit$order)))
   } else {
     residuals <- fit$residuals
     orders <- fit$arma
