@@ -93,9 +93,11 @@ an excerpt is resampled.
 \code{null = "linear_gaussian"} compares the series with surrogates that have its
 spectrum and random phases. The lags are standardised one by one, and a departure
 in either direction counts. Strong linear dependence can mask the rest, so the
-residuals of an autoregression are compared with their own surrogates too. A rejection means that the series is nonlinear \emph{or}
-not Gaussian. To test for nonlinearity alone, test the residuals of a linear
-model: \code{kernel_serial_test(ar(x))}.
+residuals of an autoregression are compared with their own surrogates too.
+
+A rejection means that the series is nonlinear \emph{or} not Gaussian. To test for
+nonlinearity alone, test the residuals of a linear model:
+\code{kernel_serial_test(ar(x))}.
 }
 
 \examples{
