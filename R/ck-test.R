@@ -139,7 +139,7 @@ plot_panels.kautocov_ck <- function(x, ...) {
           colour = plot_colours[["second"]], label = "observed"
         )
       ),
-      paste("Chapman-Kolmogorov, mode", rows$mode[1]), with_unit("Lag", clock), "Autocorrelation",
+      paste("Mode", rows$mode[1]), with_unit("Lag", clock), "Autocorrelation",
       xticks = lag_ticks(rows$lag, clock)
     )
   }))

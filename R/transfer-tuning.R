@@ -8,7 +8,7 @@
 
 tuning_folds <- 4L
 tuning_factors <- 4 / sqrt(8)^(0:4)
-tuning_ridges <- 10^-c(1:4, 6)
+tuning_ridges <- 10^-c(1:4, 6, 8)
 
 # Delay vectors that overlap are dependent in any series.
 separate_lag <- function(lag, delays) as.integer(lag * ceiling(delays / lag))
@@ -50,7 +50,7 @@ tune_transfer <- function(input, model, ncomp, settings) {
   excerpt <- excerpt_input(input, max(40000, 240 * reach), 24)
   plan <- fold_plan(row_count(excerpt), reach)
   goal <- transfer_goal(replace(settings, "method", "lowrank"), excerpt)
-  goal$rank <- min(goal$rank, 128L)
+  largest <- min(goal$rank, default_rank)
   natural <- !is.null(natural_basis(input, goal$most))
   judged <- min(max(3L, ncomp), 20L)
   spans <- unique(pmax(judged, c(3L, 4L, 6L, 10L)))
@@ -58,6 +58,8 @@ tune_transfer <- function(input, model, ncomp, settings) {
   trials <- list()
   for (factor in if (is.null(plan)) NULL else if (tunable) tuning_factors else 1) {
     excerpt$kernel <- widen_kernel(input$kernel, factor)
+    # A smooth kernel can be judged by its leading features.
+    goal$rank <- min(largest, if (factor >= 1) 128L)
     trial <- try_kernel(excerpt, model, lag, plan, goal, spans, natural)
     if (is.null(trial)) next
     trial$table$factor <- factor
@@ -86,7 +88,7 @@ try_kernel <- function(excerpt, model, lag, plan, goal, spans, natural) {
   if (length(folds) < 2 || basis_rank(basis) == 0) {
     return(NULL)
   }
-  shares <- if (is.null(model$ridge)) c(tuning_ridges, if (natural) c(1e-9, 0)) else NA
+  shares <- if (is.null(model$ridge)) c(tuning_ridges, if (natural) 0) else NA
   model$center <- TRUE
   sums <- lapply(seq_along(folds), function(k) {
     moments <- merge_moments(folds[-k])
@@ -169,6 +171,8 @@ choose_candidate <- function(trials, judged, natural, input, model) {
   average <- Reduce(`+`, losses) / size
   se <- sqrt(Reduce(`+`, lapply(losses, function(loss) (loss - average)^2)) * (size - 1) / size)
   n <- trials[[1]]$n
+  # However few its transitions, a very slow first mode may not lose much of its timescale.
+  if (gains[1, best] > 1.5) se[1, ] <- pmin(se[1, ], 0.01)
   slack <- seq_len(judged) * gain_slack(gains[, best], n) + se
   good <- colSums(gains[, best] - gains > slack) == 0
   confirmed <- held_out_correlations(total) * sqrt(n) > 3
@@ -177,8 +181,9 @@ choose_candidate <- function(trials, judged, natural, input, model) {
     # The plain estimate under a small exact basis is what users know.
     order(table$share, -table$span)
   } else {
-    # Ridges that do equally well are told apart by their usual size, or on noise by caution.
-    usual <- if (any(confirmed[, best])) 0.1 / input$points else 1
+    # Held-out scores hardly see the far tails. So of the ridges that do equally well, take one
+    # that tames them, if its shrinkage will be undone; on noise, take the largest.
+    usual <- if (any(confirmed[, best])) max(0.1 / input$points, 1e-4 * model$debias) else 1
     order(-table$factor, table$span, abs(log(table$share / usual)))
   }
   chosen <- simplicity[good[simplicity]][1]

@@ -164,9 +164,9 @@ test_that("chunks and updates give the fit of the whole series", {
     expect_equal(fit$se, whole$se, tolerance = 0.05)
     expect_equal(predict(fit, -2:2), predict(whole, -2:2), tolerance = 0.02)
     expect_null(fit$scores)
-    expect_equal(metastable_states(fit, 2)$share, metastable_states(whole, 2)$share, tolerance = 0.02)
+    expect_close(metastable_states(fit, 2)$share, metastable_states(whole, 2)$share, 0.01)
   }
-  expect_equal(kernel_tica(in_chunks(x, c(4000, 2000)))$values[1], whole$values[1], tolerance = 0.01)
+  expect_close(kernel_tica(in_chunks(x, c(4000, 2000)))$values[1], whole$values[1], 0.01)
 })
 
 test_that("bad arguments and series are refused", {
