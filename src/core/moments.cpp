@@ -141,7 +141,7 @@ class Pass {
   bool large() const { return rank() * rank() * plan_.chunk() >= 1 << 19; }
 
   Index slot_count(Index chunks) const {
-    constexpr Index kBudget = Index{3} << 20;  // 24 MiB of sums
+    constexpr Index kBudget = Index{4} << 20;  // 32 MiB of sums
     const Index size = plan_.sum_count() + (2 * count_ + 1) * rank() * rank();
     const Index affordable = kBudget / std::max<Index>(size, 1);
     for (const Index slots : {16, 8, 4, 2}) {
