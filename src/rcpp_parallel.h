@@ -1,5 +1,5 @@
-// RcppParallel 5 derives from std::iterator, which C++17 deprecates. As a system
-// header it does not warn about that.
+// RcppParallel 5 derives from std::iterator, which C++17 deprecates. As a
+// system header it does not warn about that.
 #ifndef KAUTOCOV_RCPP_PARALLEL_H
 #define KAUTOCOV_RCPP_PARALLEL_H
 
