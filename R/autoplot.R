@@ -20,7 +20,8 @@ autoplot.kautocov_result <- function(object, ..., main = NULL, xlab = NULL,
   }, "")
   titles <- make.unique(titles, sep = " ")
   geoms <- Map(panel_geoms, panels, lapply(titles, factor, titles))
-  keys <- legend_layers(do.call(c, lapply(panels, `[[`, "layers")))
+  layers <- do.call(c, lapply(panels, `[[`, "layers"))
+  keys <- legend_layers(layers)
   colours <- vapply(keys, function(key) key$colour[1], "")
   labels <- vapply(keys, `[[`, "", "label")
   legend <- function(scale, fill) {
@@ -31,7 +32,7 @@ autoplot.kautocov_result <- function(object, ..., main = NULL, xlab = NULL,
     )
   }
   ggplot2::ggplot() + geoms + list(
-    legend(ggplot2::scale_colour_identity, FALSE),
+    if (any(vapply(layers, maps_colour, NA))) legend(ggplot2::scale_colour_identity, FALSE),
     legend(ggplot2::scale_fill_identity, TRUE),
     if (several) ggplot2::facet_wrap("panel", scales = "free"),
     if (!is.null(shared("xticks"))) {
@@ -49,6 +50,11 @@ autoplot.kautocov_result <- function(object, ..., main = NULL, xlab = NULL,
   )
 }
 
+# Other colours are fixed, which leaves the scale free for layers that users add.
+maps_colour <- function(layer) {
+  layer$type != "ribbon" && (!is.null(layer$label) || length(layer$colour) > 1)
+}
+
 panel_geoms <- function(panel, title) {
   # `aesthetics` is a named list of vectors.
   geom <- function(make, aesthetics, ...) {
@@ -59,11 +65,17 @@ panel_geoms <- function(panel, title) {
     )
   }
   layers <- lapply(panel$layers, function(layer) {
+    coloured <- function(make, aesthetics, ...) {
+      shown <- if (is.null(layer$label)) FALSE else c(colour = TRUE, fill = FALSE)
+      if (!maps_colour(layer)) {
+        return(geom(make, aesthetics, ..., colour = layer$colour, na.rm = TRUE))
+      }
+      geom(make, c(aesthetics, list(colour = layer$colour)), ..., na.rm = TRUE, show.legend = shown)
+    }
     stroke <- function(make, ...) {
-      geom(
-        make, list(..., colour = layer$colour),
-        linetype = 1 + layer$dashed, linewidth = 0.4 * layer$size, na.rm = TRUE,
-        show.legend = !is.null(layer$label), key_glyph = "path"
+      coloured(
+        make, list(...),
+        linetype = 1 + layer$dashed, linewidth = 0.4 * layer$size, key_glyph = "path"
       )
     }
     x <- layer$x
@@ -79,10 +91,7 @@ panel_geoms <- function(panel, title) {
       ),
       hline = stroke(ggplot2::geom_hline, yintercept = y),
       vline = stroke(ggplot2::geom_vline, xintercept = x),
-      points = geom(
-        ggplot2::geom_point, list(x = x, y = y, colour = layer$colour),
-        size = 1.5 * layer$size, na.rm = TRUE
-      ),
+      points = coloured(ggplot2::geom_point, list(x = x, y = y), size = 1.5 * layer$size),
       ribbon = geom(
         ggplot2::geom_ribbon,
         list(x = x, ymin = y, ymax = layer$y2, fill = layer$colour),

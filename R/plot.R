@@ -96,16 +96,26 @@ plot.kautocov_result <- function(x, ..., main = NULL, xlab = NULL, ylab = NULL,
       mfrow = rev(grDevices::n2mfrow(length(panels))), mar = c(4, 4, 2.5, 1)
     )
   }
-  for (panel in panels) draw_panel(panel)
+  # Legends have rows of their own above the data, in every panel alike.
+  rows <- max(vapply(panels, function(panel) legend_shape(panel)[1], 0))
+  for (panel in panels) draw_panel(panel, rows)
   invisible(x)
 }
 
-draw_panel <- function(panel) {
+# The rows and the columns of a panel's legend on this device.
+legend_shape <- function(panel) {
+  labels <- vapply(legend_layers(panel$layers), `[[`, "", "label")
+  width <- max(0, graphics::strwidth(labels, "inches", cex = 0.85)) + 4 * graphics::par("csi")
+  columns <- max(1, min(length(labels), graphics::par("pin")[1] %/% (0.85 * width)))
+  c(ceiling(length(labels) / columns), columns)
+}
+
+draw_panel <- function(panel, legend_rows) {
   keys <- legend_layers(panel$layers)
   ylim <- panel$ylim
-  # The legend has a row of its own above the data.
-  if (length(keys) > 0) {
-    ylim[2] <- ylim[2] + 0.09 * diff(ylim) * ceiling(length(keys) / 3)
+  if (legend_rows > 0) {
+    share <- min(0.4, (0.85 * legend_rows + 0.5) * graphics::par("csi") / graphics::par("pin")[2])
+    ylim[2] <- ylim[2] + diff(ylim) * share / (1 - share)
   }
   graphics::plot(
     panel$xlim, ylim,
@@ -126,7 +136,7 @@ draw_panel <- function(panel) {
       col = vapply(keys, function(key) key$colour[1], ""),
       lty = ifelse(is.na(symbol), 1 + vapply(keys, `[[`, NA, "dashed"), NA),
       pch = symbol, lwd = 1.5, pt.cex = ifelse(types == "ribbon", 2, 1),
-      bty = "n", cex = 0.85, ncol = min(3, length(keys))
+      bty = "n", cex = 0.85, ncol = legend_shape(panel)[2]
     )
   }
 }

@@ -16,7 +16,7 @@ fitters <- function() {
     tica = fitter(kernel_tica(x), moduli),
     vamp = fitter(kernel_vamp(x), moduli),
     timescales = fitter(implied_timescales(x, 1:2), function(fit) {
-      as.data.frame(fit)$modulus[1]
+      as.data.frame(fit)$timescale[1]
     }),
     bss = fitter(kernel_bss(x), function(fit) abs(as.matrix(fit$scores)[1:5, 1])),
     spectrum = fitter(kernel_spectrum(x), function(fit) as.data.frame(fit)$trace),
