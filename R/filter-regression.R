@@ -1,0 +1,180 @@
+# Conditional means and density ratios for a filter, with their kernels and ridges
+# chosen on held-out folds.
+#
+# A state function is an `intercept` and a list of `terms`, each a `space` and the
+# `coefficients` of its features, with a column per output.
+
+# A numeric matrix as an input whose features are its columns.
+target_input <- function(values, like) {
+  series <- as_series(unname(values))
+  series[c("runs", "grids")] <- like$series[c("runs", "grids")]
+  new_input(series, linear_kernel(), 1L)
+}
+
+ridge_grid <- function(side, lowest = -13) {
+  sum(diag(side$cov), side$mean^2) * 10^seq(0, lowest, by = -0.5)
+}
+
+# Ridge coefficients in the eigenbasis `axes`, for column `outputs` of the tail
+# under each of `ridges`.
+ridge_path <- function(moments, axes, ridges, outputs) {
+  rotated <- fast_crossprod(axes$vectors, t(moments$cross))
+  rotated[, outputs, drop = FALSE] / outer(pmax(axes$values, 0), ridges, "+")
+}
+
+# The held-out mean squared error, as outputs by `ridges`.
+ridge_errors <- function(train, test, ridges) {
+  count <- length(train$tail$mean)
+  outputs <- rep(seq_len(count), length(ridges))
+  axes <- symmetric_eigen(train$head$cov)
+  slopes <- fast_product(axes$vectors, ridge_path(train, axes, rep(ridges, each = count), outputs))
+  bias <- (test$tail$mean - train$tail$mean) - colSums(slopes * (test$head$mean - train$head$mean))
+  excess <- fast_product(test$head$cov, slopes) - 2 * t(test$cross)[, outputs, drop = FALSE]
+  matrix(diag(test$tail$cov) + colSums(slopes * excess) + bias^2, count)
+}
+
+# For each column of `target`, the position of its best `space` (0 for a constant)
+# and its `ridge`.
+choose_regression <- function(input, target, spaces, basis) {
+  target <- tuning_excerpt(input, target)
+  input <- tuning_excerpt(input)
+  breaks <- fold_breaks(input, setdiff(point_rows(input), target$missing))
+  best <- NULL
+  for (i in seq_along(spaces)) {
+    inputs <- list(with_kernel(input, spaces[[i]]$kernel), target)
+    moments <- fold_moments(inputs, list(spaces[[i]]$basis, basis), 0L, breaks)
+    whole <- moments$train[[filter_versions]]
+    ridges <- c(Inf, ridge_grid(whole$head))
+    errors <- fold_loss(moments, function(train, test) ridge_errors(train, test, ridges))
+    deviance <- whole$n * log(pmax(errors, 1e-13))
+    best <- best %||% list(score = deviance[, 1], space = 0 * errors[, 1], ridge = errors[, 1])
+    score <- apply(deviance, 1, min) + spaces[[i]]$penalty
+    wins <- score < best$score
+    best$score[wins] <- score[wins]
+    best$space[wins] <- i
+    best$ridge[wins] <- whole$n * ridges[apply(deviance, 1, which.min)][wins]
+  }
+  best
+}
+
+# E[values | state]: the `versions` of a state function, its `held.out` predictions
+# and a `label`. `values` has a row for each row of `input`.
+learn_mean <- function(input, values, spaces) {
+  center <- colMeans(values, na.rm = TRUE)
+  spread <- column_spreads(values)
+  target <- target_input(scale(values, center, spread), input)
+  basis <- natural_basis(target, ncol(values))
+  best <- choose_regression(input, target, spaces, basis)
+  versions <- rep(list(list(intercept = center, terms = list())), filter_versions)
+  chosen <- setdiff(sort(best$space), 0)
+  for (i in chosen) {
+    space <- spaces[[i]]
+    inputs <- list(with_kernel(input, space$kernel), target)
+    moments <- fold_moments(inputs, list(space$basis, basis), 0L, input$breaks)
+    own <- best$space == i
+    versions <- Map(function(version, train) {
+      axes <- symmetric_eigen(train$head$cov)
+      path <- ridge_path(train, axes, ifelse(own, best$ridge / train$n, Inf), seq_along(own))
+      slopes <- fast_product(axes$vectors, path)
+      shift <- own * train$tail$mean - colSums(slopes * train$head$mean)
+      term <- list(space = space, coefficients = slopes * rep(spread, each = nrow(slopes)))
+      list(intercept = version$intercept + spread * shift, terms = c(version$terms, list(term)))
+    }, versions, moments$train)
+  }
+  labels <- c("constant", vapply(spaces, `[[`, "", "label"))
+  list(
+    versions = versions, held.out = held_out_values(input, versions),
+    label = enumerate(labels[sort(unique(best$space)) + 1], most = 3)
+  )
+}
+
+# A state function at rows `first` to `last`.
+function_values <- function(input, fun, first = 1L, last = row_count(input)) {
+  values <- matrix(fun$intercept, last - first + 1, length(fun$intercept), byrow = TRUE)
+  for (term in fun$terms) {
+    values <- values + feature_rows(
+      with_kernel(input, term$space$kernel), term$space$basis,
+      projection = term$coefficients, first = first, last = last
+    )
+  }
+  values
+}
+
+# At each row, the values of the version that has not seen it.
+held_out_values <- function(input, versions) {
+  edges <- c(input$breaks[2 * seq_len(filter_folds) - 1], row_count(input))
+  do.call(rbind, lapply(seq_len(filter_folds), function(fold) {
+    function_values(input, versions[[fold]], edges[fold] + 1, edges[fold + 1])
+  }))
+}
+
+# The moments of one side about zero, and their eigenpairs.
+raw_moment <- function(side) side$cov + tcrossprod(side$mean)
+
+ratio_axes <- function(moments) {
+  head <- symmetric_eigen(raw_moment(moments$head))
+  tail <- symmetric_eigen(raw_moment(moments$tail))
+  rotate <- function(matrix, left, right) {
+    fast_crossprod(left$vectors, fast_product(matrix, right$vectors))
+  }
+  list(
+    head = head, tail = tail, rotate = rotate,
+    cross = rotate(operator_matrix(moments, FALSE), tail, head)
+  )
+}
+
+# A = (C_tail + a)^-1 C_cross (C_head + b)^-1 in the eigenbases, for `ridge` (b, a).
+ratio_matrix <- function(axes, ridge) {
+  axes$cross / outer(pmax(axes$tail$values, 0) + ridge[2], pmax(axes$head$values, 0) + ridge[1])
+}
+
+# Up to a constant, the held-out mean squared error of the ratio g' A f under the
+# product of the margins, for each row of `ridges`.
+ratio_errors <- function(train, test, ridges) {
+  axes <- ratio_axes(train)
+  head <- axes$rotate(raw_moment(test$head), axes$head, axes$head)
+  tail <- axes$rotate(raw_moment(test$tail), axes$tail, axes$tail)
+  cross <- axes$rotate(operator_matrix(test, FALSE), axes$tail, axes$head)
+  apply(ridges, 1, function(ridge) {
+    ratio <- ratio_matrix(axes, ridge)
+    sum(fast_product(tail, ratio) * fast_product(ratio, head)) - 2 * sum(ratio * cross)
+  })
+}
+
+# p(tail | head) / p(tail) as g(tail)' A f(head), where the tail is `lag` rows
+# later. `heads` and `tails` are spaces, tried in pairs from wide to narrow. Returns
+# the `space` of g, the `versions` of the state function A f, and a `label`.
+learn_ratio <- function(head, tail, heads, tails, lag) {
+  moments_of <- function(spaces, head, tail, breaks) {
+    inputs <- Map(with_kernel, list(head, tail), lapply(spaces, `[[`, "kernel"))
+    fold_moments(inputs, lapply(spaces, `[[`, "basis"), lag, breaks)
+  }
+  pieces <- list(tuning_excerpt(head), tuning_excerpt(head, tail))
+  breaks <- fold_breaks(pieces[[1]], setdiff(point_rows(pieces[[1]]), pieces[[2]]$missing))
+  best <- list(error = Inf)
+  for (i in seq_len(max(length(heads), length(tails)))) {
+    spaces <- list(heads[[min(i, length(heads))]], tails[[min(i, length(tails))]])
+    moments <- moments_of(spaces, pieces[[1]], pieces[[2]], breaks)
+    whole <- moments$train[[filter_versions]]
+    ridges <- cbind(ratio_ridges(whole$head, spaces[[1]]), ratio_ridges(whole$tail, spaces[[2]]))
+    errors <- fold_loss(moments, function(train, test) ratio_errors(train, test, ridges))
+    if (min(errors) < best$error) {
+      best <- list(error = min(errors), spaces = spaces, ridge = ridges[which.min(errors), ])
+    }
+  }
+  versions <- lapply(moments_of(best$spaces, head, tail, head$breaks)$train, function(train) {
+    axes <- ratio_axes(train)
+    rotated <- fast_product(axes$tail$vectors, ratio_matrix(axes, best$ridge))
+    term <- list(
+      space = best$spaces[[1]], coefficients = fast_product(axes$head$vectors, t(rotated))
+    )
+    list(intercept = numeric(nrow(rotated)), terms = list(term))
+  })
+  list(space = best$spaces[[2]], versions = versions, label = best$spaces[[2]]$label)
+}
+
+# Categories share no information, so a ridge would only bias their frequencies.
+ratio_ridges <- function(side, space) {
+  size <- sum(diag(raw_moment(side)))
+  size * if (space$kernel$type == "delta") rep(1e-12, 8) else 10^seq(-1.5, -5, by = -0.5)
+}
