@@ -30,7 +30,7 @@ fold_moments <- function(inputs, bases, lag, breaks) {
   list(test = parts[folds], train = c(train, list(whole)))
 }
 
-# The sum of loss(train, test) over the folds, weighted by their shares of pairs.
+# The mean over the folds' pairs of loss(train, test).
 fold_loss <- function(moments, loss) {
   counts <- vapply(moments$test, `[[`, 0, "n")
   Reduce(`+`, lapply(which(counts > 0), function(fold) {
@@ -124,7 +124,7 @@ narrowing_spaces <- function(input, kernel, factors, settings, trend = NULL) {
 regression_spaces <- function(input, settings) {
   trend <- trend_kernel(input)
   kernel <- input$kernel
-  spaces <- narrowing_spaces(input, kernel, 2^(2:-3), settings, trend)
+  spaces <- narrowing_spaces(input, kernel, 2^(2:-4), settings, trend)
   columns <- euclidean_columns(input)
   if (is_leaf(kernel) && isTRUE(kernel$tunable) && length(columns) %in% 2:4) {
     # Dynamics are often rough in one column and linear in the others.

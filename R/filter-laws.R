@@ -19,28 +19,30 @@ learn_robust_mean <- function(input, values, spaces) {
   mean <- learn_mean(input, values, spaces)
   before <- Inf
   for (round in 1:8) {
-    residuals <- values - mean$held.out
+    residuals <- values - mean$fitted
     bulk <- bulk_spreads(residuals)
     limit <- by_column(3 * bulk, values)
     if (all(bulk > 0.8 * before) || !any(abs(residuals) > 2 * limit, na.rm = TRUE)) break
     before <- bulk
-    mean <- learn_mean(input, mean$held.out + pmax(pmin(residuals, limit), -limit), spaces)
+    mean <- learn_mean(input, mean$fitted + pmax(pmin(residuals, limit), -limit), spaces)
   }
   mean
 }
 
-# values = mean(state) + scale(state) noise, where `noise` is from held-out
-# residuals and has unit variance: if `robust`, without its outliers.
+# values = mean(state) + scale(state) noise, where `noise` has unit variance: if
+# `robust`, without its outliers.
 learn_shifted_law <- function(input, values, spaces, robust) {
-  mean <- if (robust) learn_robust_mean(input, values, spaces) else learn_mean(input, values, spaces)
-  residuals <- values - mean$held.out
+  mean <- (if (robust) learn_robust_mean else learn_mean)(input, values, spaces)
+  residuals <- (values - mean$fitted) * by_column(mean$optimism, values)
   bulk <- pmax(bulk_spreads(residuals), 1e-6 * bulk_deviations(values))
   sizes <- log((residuals / by_column(bulk, values))^2 + 0.01) / 2
   smooth <- Filter(function(space) space$factor >= 1, spaces)
+  smooth[[1]]$penalty <- max(smooth[[1]]$penalty, 6)
   scale <- learn_mean(input, pmin(sizes, 5), smooth)
-  limits <- apply(scale$held.out, 2, stats::quantile, c(0.002, 0.998), na.rm = TRUE)
-  held <- pmin(pmax(scale$held.out, by_column(limits[1, ], sizes)), by_column(limits[2, ], sizes))
-  noise <- residuals / (exp(held) * by_column(bulk, values))
+  limits <- apply(scale$fitted, 2, stats::quantile, c(0.002, 0.998), na.rm = TRUE)
+  inside <- pmax(scale$fitted, by_column(limits[1, ], sizes))
+  inside <- pmin(inside, by_column(limits[2, ], sizes))
+  noise <- residuals / (exp(inside) * by_column(bulk, values))
   noise <- noise[stats::complete.cases(noise), , drop = FALSE]
   core <- noise
   if (robust) core[abs(noise) > by_column(5 * bulk_spreads(noise), noise)] <- NA
@@ -91,7 +93,13 @@ learn_dynamics <- function(input, spaces) {
   values <- input$series$values
   following <- values[c(seq_len(nrow(values))[-1], NA), , drop = FALSE]
   following[cumsum(input$series$runs), ] <- NA
-  law <- learn_shifted_law(input, following, spaces, robust = FALSE)
+  # A state that wanders is expected to stay put, unless the data say otherwise.
+  increments <- wanders(input, spaces[[1]])
+  if (increments) {
+    # Regressions on a wandering state find patterns where there are none.
+    spaces <- lapply(spaces, function(space) replace(space, "penalty", 2 * space$penalty))
+  }
+  law <- learn_shifted_law(input, following - increments * values, spaces, robust = FALSE)
   width <- ncol(values)
   normal <- normal_table(noise_draws, 2 * width)
   draws <- stratified_rows(scale(law$noise, scale = FALSE), noise_draws)
@@ -105,7 +113,7 @@ learn_dynamics <- function(input, spaces) {
   reach <- 1e9 * column_spreads(points)
   c(law, list(
     starts = stratified_rows(points, noise_draws), least = points[1, ] - reach,
-    most = points[1, ] + reach, diffusion = if (wanders(input, spaces[[1]])) 1e6 else 1
+    most = points[1, ] + reach, increments = increments
   ))
 }
 
@@ -132,7 +140,10 @@ learn_sensor <- function(states, observations, spaces) {
   whitening <- fast_product(axes$vectors, t(axes$vectors) / sqrt(axes$values))
   table <- noise_table(fast_product(law$noise, whitening))
   law[c("noise", "covariance")] <- NULL
-  c(law, list(columns = columns, whitening = whitening, table = table, reach = noise_reach))
+  c(law, list(
+    columns = columns, whitening = whitening, table = table, reach = noise_reach,
+    increments = FALSE
+  ))
 }
 
 # The log density of each column of `noise` on a grid. It is a Gaussian kernel
@@ -200,14 +211,17 @@ learn_chain <- function(input, spaces, quantities) {
   at_points <- function(values) values[delays * seq_len(count), , drop = FALSE]
   features <- t(at_points(feature_rows(points, ratio$space$basis)))
   states <- input_points(input, support$rows)
+  folds <- (findInterval(support$rows - 1, input$breaks) + 1) %/% 2
   list(
     kind = "chain", label = paste0(counted(count, "state"), ", ", ratio$label),
-    versions = lapply(ratio$versions, function(version) {
+    versions = Map(function(version, fold) {
+      # The very states of a fold would flatter the filter that is tested on it.
+      mass <- support$mass * (!is_euclidean(input) | folds != fold) + 1e-12
       ratios <- fast_product(at_points(function_values(points, version)), features)
-      weights <- (pmax(ratios, 0) + 1 / input$points) * by_column(support$mass, ratios)
-      list(transition = weights / rowSums(weights))
-    }),
-    states = states, start = support$mass, quantities = quantity_values(states, quantities)
+      weights <- (pmax(ratios, 0) + 1 / input$points) * by_column(mass, ratios)
+      list(transition = weights / rowSums(weights), start = mass)
+    }, ratio$versions, seq_len(filter_versions)),
+    states = states, quantities = quantity_values(states, quantities)
   )
 }
 

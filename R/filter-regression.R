@@ -23,42 +23,68 @@ ridge_path <- function(moments, axes, ridges, outputs) {
 }
 
 # The held-out mean squared error, as outputs by `ridges`.
-ridge_errors <- function(train, test, ridges) {
+ridge_errors <- function(train, test, ridges, axes = symmetric_eigen(train$head$cov)) {
   count <- length(train$tail$mean)
   outputs <- rep(seq_len(count), length(ridges))
-  axes <- symmetric_eigen(train$head$cov)
   slopes <- fast_product(axes$vectors, ridge_path(train, axes, rep(ridges, each = count), outputs))
   bias <- (test$tail$mean - train$tail$mean) - colSums(slopes * (test$head$mean - train$head$mean))
   excess <- fast_product(test$head$cov, slopes) - 2 * t(test$cross)[, outputs, drop = FALSE]
-  matrix(diag(test$tail$cov) + colSums(slopes * excess) + bias^2, count)
+  matrix(pmax(diag(test$tail$cov) + colSums(slopes * excess) + bias^2, 1e-13), count)
+}
+
+# For each column of the tail, the best `ridge` (times the number of pairs), its
+# degrees of `freedom`, its `held.out` deviance and its `aic`; and the same for a
+# `constant`.
+score_space <- function(moments, linear) {
+  whole <- moments$train[[filter_versions]]
+  ridges <- c(Inf, ridge_grid(whole$head))
+  errors <- fold_loss(moments, function(train, test) ridge_errors(train, test, ridges))
+  held <- whole$n * log(errors)
+  # Shrunken slopes extrapolate badly, so they need evidence too.
+  if (linear) held <- held + by_column(4 * (ridges > min(ridges) & ridges < Inf), held)
+  axes <- symmetric_eigen(whole$head$cov)
+  values <- pmax(axes$values, 0)
+  freedom <- colSums(values / outer(values, ridges, "+"))
+  aic <- whole$n * log(ridge_errors(whole, whole, ridges, axes)) + by_column(2 * freedom, held)
+  at <- function(ridge) {
+    cell <- cbind(seq_len(nrow(held)), ridge)
+    cbind(
+      ridge = whole$n * ridges[ridge], freedom = freedom[ridge], held.out = held[cell],
+      aic = aic[cell]
+    )
+  }
+  list(best = at(apply(held, 1, which.min)), constant = at(1))
 }
 
 # For each column of `target`, the position of its best `space` (0 for a constant)
-# and its `ridge`.
+# and its `ridge`. Folds that lie apart can favour a space by the luck of an
+# extrapolation, so it must also fit all rows better than a line or a constant.
 choose_regression <- function(input, target, spaces, basis) {
   target <- tuning_excerpt(input, target)
   input <- tuning_excerpt(input)
   breaks <- fold_breaks(input, setdiff(point_rows(input), target$missing))
-  best <- NULL
+  chosen <- integer(ncol(target$series$values))
+  best <- simple <- NULL
   for (i in seq_along(spaces)) {
-    inputs <- list(with_kernel(input, spaces[[i]]$kernel), target)
-    moments <- fold_moments(inputs, list(spaces[[i]]$basis, basis), 0L, breaks)
-    whole <- moments$train[[filter_versions]]
-    ridges <- c(Inf, ridge_grid(whole$head))
-    errors <- fold_loss(moments, function(train, test) ridge_errors(train, test, ridges))
-    deviance <- whole$n * log(pmax(errors, 1e-13))
-    best <- best %||% list(score = deviance[, 1], space = 0 * errors[, 1], ridge = errors[, 1])
-    score <- apply(deviance, 1, min) + spaces[[i]]$penalty
-    wins <- score < best$score
-    best$score[wins] <- score[wins]
-    best$space[wins] <- i
-    best$ridge[wins] <- whole$n * ridges[apply(deviance, 1, which.min)][wins]
+    space <- spaces[[i]]
+    linear <- space$factor == Inf
+    inputs <- list(with_kernel(input, space$kernel), target)
+    scores <- score_space(fold_moments(inputs, list(space$basis, basis), 0L, breaks), linear)
+    best <- best %||% scores$constant
+    simple <- simple %||% scores$constant
+    own <- scores$best
+    own[, c("held.out", "aic")] <- own[, c("held.out", "aic")] + space$penalty
+    wins <- own[, "held.out"] < best[, "held.out"] & own[, "aic"] < simple[, "aic"]
+    best[wins, ] <- own[wins, ]
+    chosen[wins] <- i
+    if (linear) simple <- best
   }
-  best
+  list(space = chosen, ridge = best[, "ridge"], freedom = best[, "freedom"])
 }
 
-# E[values | state]: the `versions` of a state function, its `held.out` predictions
-# and a `label`. `values` has a row for each row of `input`.
+# E[values | state]: the `versions` of a state function, its `fitted` values, the
+# `optimism` by which its residuals understate new errors, and a `label`.
+# `values` has a row for each row of `input`.
 learn_mean <- function(input, values, spaces) {
   center <- colMeans(values, na.rm = TRUE)
   spread <- column_spreads(values)
@@ -83,29 +109,21 @@ learn_mean <- function(input, values, spaces) {
   }
   labels <- c("constant", vapply(spaces, `[[`, "", "label"))
   list(
-    versions = versions, held.out = held_out_values(input, versions),
+    versions = versions, fitted = function_values(input, versions[[filter_versions]]),
+    optimism = sqrt((target$points + best$freedom) / pmax(target$points - best$freedom, 1)),
     label = enumerate(labels[sort(unique(best$space)) + 1], most = 3)
   )
 }
 
-# A state function at rows `first` to `last`.
-function_values <- function(input, fun, first = 1L, last = row_count(input)) {
-  values <- matrix(fun$intercept, last - first + 1, length(fun$intercept), byrow = TRUE)
+# A state function at each row.
+function_values <- function(input, fun) {
+  values <- matrix(fun$intercept, row_count(input), length(fun$intercept), byrow = TRUE)
   for (term in fun$terms) {
     values <- values + feature_rows(
-      with_kernel(input, term$space$kernel), term$space$basis,
-      projection = term$coefficients, first = first, last = last
+      with_kernel(input, term$space$kernel), term$space$basis, projection = term$coefficients
     )
   }
   values
-}
-
-# At each row, the values of the version that has not seen it.
-held_out_values <- function(input, versions) {
-  edges <- c(input$breaks[2 * seq_len(filter_folds) - 1], row_count(input))
-  do.call(rbind, lapply(seq_len(filter_folds), function(fold) {
-    function_values(input, versions[[fold]], edges[fold] + 1, edges[fold + 1])
-  }))
 }
 
 # The moments of one side about zero, and their eigenpairs.

@@ -38,7 +38,7 @@ filter_candidates <- function(laws) {
     family("gaussian", "shifted", gate = c(5, 3.5, 15)),
     family("gaussian", "shifted", blur = c(0.005, 0.03)),
     family("particles", "shifted", blur = c(0, 0.01, 0.04)),
-    family("particles", "ratio", blur = c(0, 0.04)),
+    family("particles", "ratio", blur = 0.01),
     family("chain", "shifted"), family("chain", "ratio")
   )
 }
@@ -82,14 +82,13 @@ select_filter <- function(laws, states, observations, paired) {
   }
   stack <- function(parts, name) do.call(rbind, lapply(parts, `[[`, name))
   candidates <- filter_candidates(laws)
-  candidates$error <- vapply(seq_len(nrow(candidates)), function(i) {
-    relative_error(stack(across_folds(candidates[i, ], run_filter), "mean"), truth, states)
-  }, 0)
-  # A later candidate has to win by more than chance would give it.
-  margin <- 1.005 + 10 / max(length(rows), 200)
+  errors <- lapply(seq_len(nrow(candidates)), function(i) {
+    relative_errors(stack(across_folds(candidates[i, ], run_filter), "mean"), truth, states)
+  })
+  candidates$error <- vapply(errors, mean, 0)
   best <- 1
-  for (i in seq_len(nrow(candidates))) {
-    if (margin * candidates$error[i] < candidates$error[best]) best <- i
+  for (i in seq_along(errors)[-1]) {
+    if (is_clear_gain(errors[[best]], errors[[i]])) best <- i
   }
   candidates$chosen <- seq_len(nrow(candidates)) == best
 
@@ -104,18 +103,26 @@ select_filter <- function(laws, states, observations, paired) {
   )
 }
 
-# The mean over the state's columns of their squared errors, each as a share of the
-# column's variance. For a category it is the Brier score.
-relative_error <- function(means, truth, states) {
+# Whether the errors `new` are below `old` by more than chance would put them. A few
+# large errors make any gain look uncertain, so one of 12% always counts.
+is_clear_gain <- function(old, new) {
+  gain <- old - new
+  batches <- tapply(gain, ceiling(20 * seq_along(gain) / length(gain)), mean)
+  chance <- 1.5 * stats::sd(batches) / sqrt(length(batches))
+  isTRUE(mean(gain) > min(max(chance, 0.02 * mean(old)), 0.12 * mean(old)))
+}
+
+# At each row with a state, the mean over its columns of their squared errors, each
+# as a share of the column's variance. For a category it is the Brier score.
+relative_errors <- function(means, truth, states) {
   quantities <- state_quantities(states)
-  values <- quantity_values(truth, quantities)
+  known <- stats::complete.cases(truth)
+  values <- quantity_values(truth[known, , drop = FALSE], quantities)
   units <- by_column(ifelse(quantities$type == "number", column_spreads(values), 1), values)
-  by_state <- function(errors) {
-    rowsum(colMeans((errors / units)^2, na.rm = TRUE), quantities$column)
-  }
-  variances <- by_state(scale(values, scale = FALSE))
-  error <- mean(by_state(means - values) / ifelse(variances > 0, variances, 1))
-  if (is.finite(error)) error else Inf
+  by_state <- function(errors) rowsum(t((errors / units)^2), quantities$column)
+  variances <- rowMeans(by_state(scale(values, scale = FALSE)))
+  errors <- by_state(means[known, , drop = FALSE] - values) / ifelse(variances > 0, variances, 1)
+  colMeans(pmin(errors, 1e100, na.rm = TRUE))
 }
 
 # By column, the factors that would have given the held-out errors their variance

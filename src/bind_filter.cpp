@@ -24,6 +24,7 @@ StateFunction as_function(const Rcpp::List& function) {
 ShiftedLaw as_law(const Rcpp::List& law) {
   ShiftedLaw result;
   result.mean = as_function(law["mean"]);
+  result.increments = Rcpp::as<bool>(law["increments"]);
   result.log_scale = as_function(law["log.scale"]);
   result.least_log_scale = as_vector(law["least.log.scale"]);
   result.most_log_scale = as_vector(law["most.log.scale"]);
@@ -62,8 +63,7 @@ std::unique_ptr<Belief> as_belief(const Simd& simd, const std::string& kind,
                                   const Rcpp::List& dynamics,
                                   const Rcpp::List& sensor) {
   if (kind == "gaussian") {
-    return gaussian_belief(as_dynamics(dynamics), as_density(sensor),
-                           Rcpp::as<double>(dynamics["diffusion"]));
+    return gaussian_belief(as_dynamics(dynamics), as_density(sensor));
   }
   if (kind == "particles") {
     return particle_belief(as_dynamics(dynamics), as_likelihood(sensor));

@@ -19,6 +19,9 @@ struct FilterOutput {
   Vector probabilities;  // increasing
 };
 
+// After this many outliers in a row, the belief is taken to be wrong.
+constexpr int kPatience = 2;
+
 class Belief {
  public:
   virtual ~Belief() = default;
@@ -28,9 +31,8 @@ class Belief {
 };
 
 // A mean and a covariance, moved by sigma points. Linear laws make it the
-// Kalman filter. The first covariance is `diffusion` times that of the starts.
-std::unique_ptr<Belief> gaussian_belief(Dynamics dynamics, NoiseDensity noise,
-                                        double diffusion);
+// Kalman filter.
+std::unique_ptr<Belief> gaussian_belief(Dynamics dynamics, NoiseDensity noise);
 
 // Weighted points that move with the state. Their draws depend on the time
 // alone, so that the filter is deterministic.

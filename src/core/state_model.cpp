@@ -23,6 +23,7 @@ void StateFunction::evaluate(const Simd& simd, const Points& points,
 
 void ShiftedLaw::evaluate(const Simd& simd, const Points& points) {
   mean.evaluate(simd, points, means);
+  if (increments) means += points.rows().leftCols(means.rows()).transpose();
   const bool constant = log_scale.expansions.empty();
   if (constant && scales.cols() == points.size()) return;
   log_scale.evaluate(simd, points, scales);

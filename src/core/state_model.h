@@ -29,6 +29,7 @@ struct StateFunction {
 // A conditional law: mean(x) + scale(x) noise, column by column.
 struct ShiftedLaw {
   StateFunction mean;
+  bool increments = false;  // x itself is to be added to the mean
   StateFunction log_scale;
   Vector least_log_scale;
   Vector most_log_scale;
@@ -51,6 +52,9 @@ struct Dynamics {
   Points starts;  // draws from the law of the first state, likewise
   Vector least;   // the range that keeps explosive dynamics finite
   Vector most;
+
+  // Whether a run may start far from all of `starts`.
+  bool wanders() const { return law.increments; }
 };
 
 // Numeric observations, whose whitened noise has independent coordinates.
