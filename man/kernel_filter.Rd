@@ -72,7 +72,7 @@ have two forms.
 \item \emph{Shifted noise}, for numbers: \eqn{Z = m(X) + s(X) \epsilon}. The mean \eqn{m}
 and \eqn{\log s} are kernel ridge regressions, under the state's kernel plus a
 linear one, which carries them beyond the training range. The law of
-\eqn{\epsilon} is a kernel density estimate from held-out residuals.
+\eqn{\epsilon} is a kernel density estimate from the residuals.
 \item \emph{A density ratio}, for any kernel: \eqn{p(z \mid x) / p(z) =
   \langle \psi(z), (C_{ZZ} + a I)^{-1} C_{ZX} (C_{XX} + b I)^{-1} \varphi(x) \rangle},
 cut off just above zero. For categories it gives the observed frequencies.
