@@ -89,7 +89,7 @@ kernel_filter <- function(states, observations, kernel = NULL, delays = 1,
   delays <- check_count(delays, "delays", max = 100)
   pair <- prepare_pair(states, observations, kernel, c(delays, 1L), c("states", "observations"))
   states <- pair[[1]]
-  check_states(states)
+  check_filter_states(states)
   paired <- paired_rows(states, pair[[2]])
   states$paired <- length(paired)
   states$breaks <- fold_breaks(states, paired)
@@ -103,7 +103,7 @@ kernel_filter <- function(states, observations, kernel = NULL, delays = 1,
   ), "kautocov_filter")
 }
 
-check_states <- function(states) {
+check_filter_states <- function(states) {
   columns <- states$series$columns
   unused <- setdiff(seq_along(columns$kinds), used_columns(states$kernel, states$series))
   if (length(unused) > 0) {
