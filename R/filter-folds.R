@@ -58,13 +58,10 @@ is_euclidean <- function(input) {
   setequal(euclidean_columns(input), used_columns(input$kernel, input$series))
 }
 
-# Standard deviations that neither overflow nor vanish; 1 for a constant column.
+# Standard deviations, but 1 for a constant column.
 column_spreads <- function(values) {
-  apply(values, 2, function(column) {
-    column <- column - mean(column, na.rm = TRUE)
-    size <- max(0, abs(column), na.rm = TRUE)
-    if (size > 0) size * stats::sd(column / size, na.rm = TRUE) else 1
-  })
+  spreads <- apply(values, 2, stats::sd, na.rm = TRUE)
+  ifelse(!is.na(spreads) & spreads > 0, spreads, 1)
 }
 
 # A linear kernel on standardised columns, so heavy that a ridge barely shrinks it.
@@ -87,6 +84,8 @@ with_kernel <- function(input, kernel) {
 # tolerance is tight, and the default rank low enough to solve many of them.
 feature_space <- function(input, kernel, settings, origin = NULL) {
   goal <- basis_goal(settings, input)
+  # The natural basis of the linear kernel has no scales and no origin.
+  goal$most <- if (kernel$type == "delta") max_filter_rank else 0
   if (goal$exact) {
     check_exact_size(with_kernel(input, kernel), goal, origin, 2 * filter_folds)
   } else {
@@ -96,8 +95,6 @@ feature_space <- function(input, kernel, settings, origin = NULL) {
   }
   wide <- is_leaf(kernel) && kernel$type %in% c("linear", "delta")
   goal$rank <- min(if (wide) input$points else goal$rank, max_filter_rank)
-  # The natural basis of the linear kernel has no scales and no origin.
-  goal$most <- if (kernel$type == "delta") max_filter_rank else 0
   if (wide) goal$tol <- 1e-13
   basis <- initial_basis(with_kernel(input, kernel), goal, origin)
   list(kernel = kernel, basis = basis, full = basis_rank(basis) >= goal$rank)
@@ -135,7 +132,7 @@ regression_spaces <- function(input, settings) {
       spaces <- c(spaces, narrowing_spaces(input, single, c(1, 0.4, 0.15), settings, trend))
     }
   }
-  spaces <- lapply(spaces, c, penalty = if (is.null(trend)) 0 else 8)
+  spaces <- lapply(spaces, c, penalty = if (is.null(trend)) 0 else 10)
   if (is.null(trend)) {
     return(spaces)
   }

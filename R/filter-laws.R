@@ -38,7 +38,8 @@ learn_shifted_law <- function(input, values, spaces, robust) {
   sizes <- log((residuals / by_column(bulk, values))^2 + 0.01) / 2
   smooth <- Filter(function(space) space$factor >= 1, spaces)
   smooth[[1]]$penalty <- max(smooth[[1]]$penalty, 6)
-  scale <- learn_mean(input, pmin(sizes, 5), smooth)
+  # Rounding keeps the round-off of a noiseless column from passing for a pattern.
+  scale <- learn_mean(input, round(pmin(sizes, 5), 3), smooth)
   limits <- apply(scale$fitted, 2, stats::quantile, c(0.002, 0.998), na.rm = TRUE)
   inside <- pmax(scale$fitted, by_column(limits[1, ], sizes))
   inside <- pmin(inside, by_column(limits[2, ], sizes))

@@ -56,20 +56,21 @@ predict.kautocov_filter <- function(object, newdata = NULL, type = c("state", "p
   }
   input <- if (is.null(newdata)) object$input else newdata_input(object$input, newdata)
   if (is_stored(input)) fail("input", "`newdata` is in chunks, but has to be in memory here.")
+  series <- if (is.null(newdata)) training_series(object) else input$series
   estimates <- calibrate_estimates(
     filter_estimates(object$model, states, input, spread, level), object$calibration
   )
   if (type == "prob") {
     colnames(estimates$prob) <- level_names(states)
-    return(restore_series(estimates$prob, input$series))
+    return(restore_series(estimates$prob, series))
   }
-  fit <- restore_states(estimates$fit, states, input$series)
+  fit <- restore_states(estimates$fit, states, series)
   if (!spread) {
     return(fit)
   }
   parts <- c(se.fit = "sd", if (!is.null(level)) c(lower = "lower", upper = "upper"))
   c(list(fit = fit), lapply(parts, function(part) {
-    restore_numbers(estimates[[part]], states, input$series)
+    restore_numbers(estimates[[part]], states, series)
   }))
 }
 
@@ -88,7 +89,12 @@ residuals.kautocov_filter <- function(object, ...) {
   fit <- filter_estimates(object$model, states, object$input)$fit
   errors <- unwrap_angles(states$series$values, fit, states) - fit
   errors[, states$series$columns$kinds != "numeric"] <- NA
-  restore_numbers(errors, states, object$input$series)
+  restore_numbers(errors, states, training_series(object))
+}
+
+# The training series whose class estimates take: the states, unless they are plain.
+training_series <- function(fit) {
+  if (fit$states$series$layouts[[1]]$class == "plain") fit$input$series else fit$states$series
 }
 
 level_names <- function(states) {
@@ -104,7 +110,7 @@ level_names <- function(states) {
 restore_numbers <- function(values, states, series) {
   colnames(values) <- state_names(states)
   framed <- series$layouts[[1]]$class %in% c("frame", "tsibble")
-  restore_series(if (ncol(values) == 1 && !framed) values[, 1] else values, series)
+  restore_series(if (ncol(values) == 1 && !framed) as.vector(values) else values, series)
 }
 
 # The same, with codes turned back into categories.

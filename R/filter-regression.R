@@ -29,7 +29,7 @@ ridge_errors <- function(train, test, ridges, axes = symmetric_eigen(train$head$
   slopes <- fast_product(axes$vectors, ridge_path(train, axes, rep(ridges, each = count), outputs))
   bias <- (test$tail$mean - train$tail$mean) - colSums(slopes * (test$head$mean - train$head$mean))
   excess <- fast_product(test$head$cov, slopes) - 2 * t(test$cross)[, outputs, drop = FALSE]
-  matrix(pmax(diag(test$tail$cov) + colSums(slopes * excess) + bias^2, 1e-13), count)
+  matrix(pmax(diag(test$tail$cov) + colSums(slopes * excess) + bias^2, 1e-11), count)
 }
 
 # For each column of the tail, the best `ridge` (times the number of pairs), its

@@ -34,10 +34,15 @@ filter_candidates <- function(laws) {
       data.frame(belief, dynamics, sensor, blur, gate)
     }
   }
+  shifted <- list(laws$dynamics$shifted, laws$sensors$shifted)
+  # Particles never hit a column without noise, and cannot fill many dimensions.
+  noiseless <- unlist(lapply(shifted, function(law) law$most.log.scale < log(1e-4 * law$spread)))
+  blurs <- c(if (any(noiseless)) 0.003 else 0, 0.01, 0.04)
+  crowded <- NCOL(shifted[[1]]$starts) > 10 || length(shifted[[2]]$columns) > 50
   rbind(
     family("gaussian", "shifted", gate = c(5, 3.5, 15)),
     family("gaussian", "shifted", blur = c(0.005, 0.03)),
-    family("particles", "shifted", blur = c(0, 0.01, 0.04)),
+    if (!crowded) family("particles", "shifted", blur = blurs),
     family("particles", "ratio", blur = 0.01),
     family("chain", "shifted"), family("chain", "ratio")
   )
@@ -109,7 +114,7 @@ is_clear_gain <- function(old, new) {
   gain <- old - new
   batches <- tapply(gain, ceiling(20 * seq_along(gain) / length(gain)), mean)
   chance <- 1.5 * stats::sd(batches) / sqrt(length(batches))
-  isTRUE(mean(gain) > min(max(chance, 0.02 * mean(old)), 0.12 * mean(old)))
+  isTRUE(mean(gain) > min(max(chance, 0.03 * mean(old)), 0.12 * mean(old)))
 }
 
 # At each row with a state, the mean over its columns of their squared errors, each

@@ -46,6 +46,7 @@
 #' Training needs 30 rows with both a state and an observation, and 30 pairs of
 #' consecutive states. A state has at most 100 coordinates (columns times `delays`)
 #' and 500 levels in a factor. A basis has at most 1,024 functions, and by default 128.
+#' The range of a numeric training column lies between `1e-100` and `1e100`.
 #'
 #' @param states,observations Series with the same times: see [kautocov-series].
 #'   States may be numbers, categories, or angles under [periodic_kernel()].
@@ -90,6 +91,7 @@ kernel_filter <- function(states, observations, kernel = NULL, delays = 1,
   pair <- prepare_pair(states, observations, kernel, c(delays, 1L), c("states", "observations"))
   states <- pair[[1]]
   check_filter_states(states)
+  Map(check_filter_units, pair, c("states", "observations"))
   paired <- paired_rows(states, pair[[2]])
   states$paired <- length(paired)
   states$breaks <- fold_breaks(states, paired)
@@ -129,6 +131,20 @@ check_filter_states <- function(states) {
   }
 }
 
+# Variances and their products must be numbers.
+check_filter_units <- function(input, name) {
+  columns <- euclidean_columns(input)
+  spans <- input$series$ranges[2, columns] - input$series$ranges[1, columns]
+  extreme <- columns[spans > 1e100 | (spans > 0 & spans < 1e-100)]
+  if (length(extreme) > 0) {
+    fail(
+      "limit", "The range of ", column_label(input$series$columns, extreme[1]), " of ",
+      code(name), " is outside the limits of 1e-100 and 1e100.",
+      hint = "Rescale it."
+    )
+  }
+}
+
 # The rows that have both a state and an observation.
 paired_rows <- function(states, observations) {
   rows <- point_rows(states)
@@ -162,12 +178,11 @@ as.data.frame.kautocov_filter <- function(x, ...) {
   numeric <- x$states$series$columns$kinds == "numeric"
   shown <- function(values, kept) if (any(kept)) unname(ifelse(kept, values, NA))
   error <- held$state - held$fit
-  spread <- column_spreads(held$state)
   commonest <- apply(held$state, 2, function(codes) max(0, prop.table(table(codes))))
   list2DF(Filter(Negate(is.null), list(
     state = state_names(x$states),
-    rmse = shown(spread * sqrt(colMeans((error / by_column(spread, error))^2, TRUE)), numeric),
-    sd = shown(spread, numeric),
+    rmse = shown(sqrt(colMeans(error^2, na.rm = TRUE)), numeric),
+    sd = shown(apply(held$state, 2, stats::sd, na.rm = TRUE), numeric),
     accuracy = shown(colMeans(error == 0, na.rm = TRUE), !numeric),
     base.rate = shown(commonest, !numeric)
   )))
@@ -223,7 +238,10 @@ plot_panels.kautocov_filter <- function(x, ...) {
     panel(
       list(
         band, layer("line", times, estimate, size = 1.5, label = "filtered"),
-        layer("points", times, state, colour = plot_colours[["second"]], size = 0.6, label = "state")
+        layer(
+          "points", times, state,
+          colour = plot_colours[["second"]], size = 0.6, label = "state"
+        )
       ),
       if (j == 1) "Held-out state estimates" else "", "Time", label
     )

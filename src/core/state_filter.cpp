@@ -84,7 +84,7 @@ class ParticleBelief final : public Belief {
  private:
   static constexpr Index kBatch = 256;
   static constexpr Index kMostPoints = 16 * kBatch;
-  static constexpr double kLeastPoints = 100;
+  static constexpr double kLeastPoints = 64;
 
   // Light points are drawn more often than their weights ask, and keep the
   // difference as a weight, so that an unlikely mode survives until it is

@@ -1,5 +1,5 @@
 set.seed(1)
-training <- noisy_ar1(300)
+training <- noisy_ar1(400)
 fit <- kernel_filter(ts(training$state, start = 1990, frequency = 4), training$seen)
 curved_state <- recursion(300, function(x) 2 * sin(1.5 * x), 0.4)
 curved <- kernel_filter(curved_state, curved_state + rnorm(300, sd = 0.8))
@@ -25,7 +25,8 @@ test_that("estimates keep the class and the time base of the observations", {
 
 test_that("every belief uses only the past, and starts each run afresh", {
   models <- list(fit, curved, regimes)
-  expect_setequal(vapply(models, function(x) x$model$belief, ""), c("gaussian", "particles", "chain"))
+  beliefs <- vapply(models, function(x) x$model$belief, "")
+  expect_identical(beliefs, c("gaussian", "particles", "chain"))
   for (model in models) {
     whole <- predict(model, seen)
     expect_identical(predict(model, seen[1:15]), whole[1:15])
@@ -64,7 +65,7 @@ test_that("a filter prints and plots", {
   expect_close(as.data.frame(fit)$rmse, mean(kalman_ar1(training$seen)$sd), 0.08)
   expect_named(as.data.frame(regimes), c("state", "accuracy", "base.rate"))
   expect_identical(plot_panels(fit)[[1]]$layers[[3]]$y[1:5], training$state[1:5])
-  expect_identical(plot_panels(regimes)[[1]]$ylab, "P(state = high)")
+  expect_identical(plot_panels(regimes)[[1]]$ylab, "P(state = low)")
   withr::local_pdf(NULL)
   expect_identical(plot(curved), curved)
 })

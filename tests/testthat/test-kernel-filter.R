@@ -8,7 +8,8 @@ test_that("a linear Gaussian model gives the Kalman filter, also through gaps", 
   test$seen[c(1, 50:70, sample(2000, 100))] <- NA
   truth <- kalman_ar1(test$seen)
   made <- predict(fit, test$seen, level = 0.8)
-  expect_lt(root_mean_square(made$fit - test$state), 1.03 * root_mean_square(truth$mean - test$state))
+  best <- root_mean_square(truth$mean - test$state)
+  expect_lt(root_mean_square(made$fit - test$state), 1.03 * best)
   expect_close(made$se.fit / truth$sd, rep(1, 2000), 0.15)
   expect_close(mean(test$state > made$lower & test$state < made$upper), 0.8, 0.05)
 })
@@ -29,7 +30,8 @@ test_that("nonlinear and non-Gaussian models come near the exact filter", {
       observe = function(x) rnorm(length(x), x, 0.8), density = function(y, x) dnorm(y, x, 0.8)
     ),
     list(
-      drift = function(x) 0.95 * x, sd = 0.35, observe = function(x) rnorm(length(x), 0, exp(x / 2)),
+      drift = function(x) 0.95 * x, sd = 0.35,
+      observe = function(x) rnorm(length(x), 0, exp(x / 2)),
       density = function(y, x) dnorm(y, 0, exp(x / 2))
     ),
     list(
@@ -43,7 +45,8 @@ test_that("nonlinear and non-Gaussian models come near the exact filter", {
     new <- 801:1600
     fit <- kernel_filter(state[-new], seen[-new])
     made <- predict(fit, seen[new], level = 0.9)
-    exact <- grid_filter(as.vector(seen[new]), seq(-5, 5, 0.1), model$drift, model$sd, model$density)
+    grid <- seq(-5, 5, 0.1)
+    exact <- grid_filter(as.vector(seen[new]), grid, model$drift, model$sd, model$density)
     expect_lt(root_mean_square(made$fit - state[new]), 1.15 * root_mean_square(exact - state[new]))
     expect_close(mean(state[new] >= made$lower & state[new] <= made$upper), 0.9, 0.07)
   }
@@ -165,8 +168,12 @@ test_that("given kernels, ranks and methods are used", {
   seen <- state + rnorm(200, sd = 0.8)
   exact <- kernel_filter(state, seen, gaussian_kernel(1), method = "exact")
   expect_match(describe(exact)$lines[["Dynamics"]], "bandwidth 1)", fixed = TRUE)
-  linear <- kernel_filter(state, seen, linear_kernel())
-  expect_lt(as.data.frame(exact)$rmse, 0.9 * as.data.frame(linear)$rmse)
+  bend <- function(fit) {
+    points <- newdata_input(fit$states, c(0, 1, 2))
+    sum(c(1, -2, 1) * function_values(points, fit$model$dynamics$mean))
+  }
+  expect_close(bend(exact), 2 * sin(3) - 4 * sin(1.5), 0.5)
+  expect_close(bend(kernel_filter(state, seen, linear_kernel())), 0, 1e-8)
   small <- kernel_filter(state, seen, rank = 6)
   expect_lte(basis_rank(small$model$dynamics$mean$terms[[1]]$space$basis), 6)
 })
@@ -183,6 +190,7 @@ test_that("input that cannot train a filter is refused with its cause", {
   refused(kernel_filter(cbind(x, x), x, list(gaussian_kernel(columns = 1), NULL)), "leaves out")
   refused(kernel_filter(matrix(rnorm(10100), 100), x), "limit of 100")
   refused(kernel_filter(factor(rep(1:501, 2)), rnorm(1002)), "limit of 500")
+  refused(kernel_filter(x, 1e200 * x), "Rescale")
   refused(kernel_filter(x, x, rank = 2000), "rank")
   refused(kernel_filter(x, x, dellays = 2), "Unknown argument")
   constant <- custom_kernel(function(x, y) matrix(1, length(x), length(y)))
