@@ -43,6 +43,10 @@
 #' observations again.
 #'
 #' @section Limits:
+#' The filter knows the regimes that training has visited, and extends its
+#' regressions linearly beyond them. Its laws do not change with time: give a known
+#' forcing or season as further columns of both series.
+#'
 #' Training needs 30 rows with both a state and an observation, and 30 pairs of
 #' consecutive states. A state has at most 100 coordinates (columns times `delays`)
 #' and 500 levels in a factor. A basis has at most 1,024 functions, and by default 128.
@@ -207,15 +211,14 @@ describe.kautocov_filter <- function(x) {
   )
 }
 
-# The start of the first held-out stretch, for up to six columns of the state.
+# The first held-out rows, for up to six columns of the state.
 #' @export
 plot_panels.kautocov_filter <- function(x, ...) {
   check_no_dots(...)
   held <- x$held.out
   series <- x$states$series
   run <- findInterval(held$rows - 1, cumsum(series$runs)) + 1
-  shown <- which(held$rows == held$rows[1] + seq_along(run) - 1 & run == run[1])
-  shown <- utils::head(shown, 150)
+  shown <- which(held$rows < held$rows[1] + 150 & run == run[1])
   times <- run_times(series, run[1], held$rows[shown] - sum(series$runs[seq_len(run[1] - 1)]))
   names <- state_names(x$states)
   owner <- rep(seq_along(names), lengths(series$columns$levels))
@@ -243,7 +246,8 @@ plot_panels.kautocov_filter <- function(x, ...) {
           colour = plot_colours[["second"]], size = 0.6, label = "state"
         )
       ),
-      if (j == 1) "Held-out state estimates" else "", "Time", label
+      if (j == 1) "Held-out state estimates" else "", "Time", label,
+      ylim = if (j %in% owner) c(0, 1)
     )
   })
 }
