@@ -121,6 +121,10 @@ cpp_paths <- function() {
     .Call(`_kautocov_cpp_paths`)
 }
 
+cpp_filter <- function(belief, dynamics, sensor, input, count, spread, ranked, probabilities, context) {
+    .Call(`_kautocov_cpp_filter`, belief, dynamics, sensor, input, count, spread, ranked, probabilities, context)
+}
+
 cpp_held_out_products <- function(train, test, axes, ridges, spans, context) {
     .Call(`_kautocov_cpp_held_out_products`, train, test, axes, ridges, spans, context)
 }

@@ -101,9 +101,14 @@ observations again.
 
 \section{Limits}{
 
+The filter knows the regimes that training has visited, and extends its
+regressions linearly beyond them. Its laws do not change with time: give a known
+forcing or season as further columns of both series.
+
 Training needs 30 rows with both a state and an observation, and 30 pairs of
 consecutive states. A state has at most 100 coordinates (columns times \code{delays})
 and 500 levels in a factor. A basis has at most 1,024 functions, and by default 128.
+The range of a numeric training column lies between \code{1e-100} and \code{1e100}.
 }
 
 \examples{

@@ -398,6 +398,24 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_filter
+Rcpp::List cpp_filter(const std::string& belief, const Rcpp::List& dynamics, const Rcpp::List& sensor, const Rcpp::List& input, int count, bool spread, int ranked, const Rcpp::NumericVector& probabilities, const Rcpp::List& context);
+RcppExport SEXP _kautocov_cpp_filter(SEXP beliefSEXP, SEXP dynamicsSEXP, SEXP sensorSEXP, SEXP inputSEXP, SEXP countSEXP, SEXP spreadSEXP, SEXP rankedSEXP, SEXP probabilitiesSEXP, SEXP contextSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type belief(beliefSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type dynamics(dynamicsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type sensor(sensorSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type input(inputSEXP);
+    Rcpp::traits::input_parameter< int >::type count(countSEXP);
+    Rcpp::traits::input_parameter< bool >::type spread(spreadSEXP);
+    Rcpp::traits::input_parameter< int >::type ranked(rankedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type probabilities(probabilitiesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type context(contextSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_filter(belief, dynamics, sensor, input, count, spread, ranked, probabilities, context));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_held_out_products
 Rcpp::NumericMatrix cpp_held_out_products(const Rcpp::List& train, const Rcpp::List& test, const Rcpp::List& axes, const Rcpp::NumericVector& ridges, const Rcpp::IntegerVector& spans, const Rcpp::List& context);
 RcppExport SEXP _kautocov_cpp_held_out_products(SEXP trainSEXP, SEXP testSEXP, SEXP axesSEXP, SEXP ridgesSEXP, SEXP spansSEXP, SEXP contextSEXP) {
@@ -601,6 +619,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kautocov_cpp_symmetric_eigen", (DL_FUNC) &_kautocov_cpp_symmetric_eigen, 3},
     {"_kautocov_cpp_kernel_diagonal", (DL_FUNC) &_kautocov_cpp_kernel_diagonal, 3},
     {"_kautocov_cpp_paths", (DL_FUNC) &_kautocov_cpp_paths, 0},
+    {"_kautocov_cpp_filter", (DL_FUNC) &_kautocov_cpp_filter, 9},
     {"_kautocov_cpp_held_out_products", (DL_FUNC) &_kautocov_cpp_held_out_products, 6},
     {"_kautocov_cpp_moments", (DL_FUNC) &_kautocov_cpp_moments, 6},
     {"_kautocov_cpp_diagonal_sums", (DL_FUNC) &_kautocov_cpp_diagonal_sums, 7},
