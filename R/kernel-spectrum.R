@@ -236,7 +236,7 @@ plot_panels.kautocov_spectrum <- function(x, type = c("spectrum", "series"), log
   }
   band <- layer(
     "ribbon", x$frequency, scale(x$lower), scale(x$upper),
-    colour = "grey88", label = paste0(100 * x$level, "% interval")
+    colour = "grey80", label = paste0(100 * x$level, "% interval")
   )
   unit <- x$input$series$clock$unit
   list(panel(
