@@ -31,7 +31,9 @@
 #' A nonlinear mixture fixes each source only up to a one-to-one transformation.
 #' What comes back is its most autocorrelated version, which for a source that
 #' jumps, such as a sawtooth, need not be monotone. A source without serial
-#' dependence can be found in a linear mixture only.
+#' dependence can be found in a linear mixture only. Where a source barely moves the
+#' observation, as across a thin spiral, a function of another source may come back
+#' in its place: `pairs(fit$scores)` then shows a curve and not a cloud.
 #'
 #' @inheritParams kernel_autocov
 #' @param lag Whole numbers from 1 up: all the lags to use, in observations.
