@@ -98,7 +98,9 @@ solution competes too, and for more than 16 sources it is the only one.
 A nonlinear mixture fixes each source only up to a one-to-one transformation.
 What comes back is its most autocorrelated version, which for a source that
 jumps, such as a sawtooth, need not be monotone. A source without serial
-dependence can be found in a linear mixture only.
+dependence can be found in a linear mixture only. Where a source barely moves the
+observation, as across a thin spiral, a function of another source may come back
+in its place: \code{pairs(fit$scores)} then shows a curve and not a cloud.
 }
 
 \examples{
