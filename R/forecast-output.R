@@ -110,7 +110,7 @@ fan_panel <- function(x, include) {
   panel(
     c(bands, list(
       layer("line", axis_times(x$past.time[shown]), as.vector(x$x)[shown], colour = "grey15"),
-      layer(mark, time, as.vector(x$mean), size = 1.6, label = "mean")
+      layer(mark, time, as.vector(x$mean), size = 1.6)
     )),
     paste("Forecast from", x$method), "Time", x$series
   )

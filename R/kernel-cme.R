@@ -93,7 +93,7 @@ kernel_cme <- function(x, lag = 1, ridge = NULL, center = TRUE,
                        transform = c("auto", "none"), kernel = NULL, delays = NULL,
                        method = c("auto", "exact", "lowrank"), tol = NULL, rank = NULL, ...) {
   check_no_dots(...)
-  name <- if (!missing(x)) deparse(substitute(x), nlines = 1)
+  name <- if (!missing(x)) strtrim(deparse(substitute(x), nlines = 1), 60)
   lag <- check_count(lag, "lag")
   transform <- check_choice(transform, "transform", c("auto", "none"))
   plan <- cme_plan(kernel, delays, center, engine_settings(method, tol, rank))
@@ -186,7 +186,8 @@ new_cme <- function(input, model, step, plan, name) {
     kernel = leader$kernel %||% linear_kernel(), ridge = model$table$ridge[1],
     center = plan$center, transform = transform, tuned = plan$tuned,
     method = paste0("Kernel CME (", counted(model$reach, "delay"), ")"),
-    series = name, model = model, step = step, input = input, settings = plan$settings
+    series = c(input$series$columns$names, name)[1],
+    model = model, step = step, input = input, settings = plan$settings
   ), "kautocov_cme")
 }
 
