@@ -97,11 +97,13 @@ choose_transform <- function(series, powers) {
     return(no_transform())
   }
   seasons <- if (period > 1) c(0, 0.02, 0.15, 0.3, 0.6, 1) else 0
+  blur <- if (period >= 8) min(30, ceiling(period / 24)) else 0
   moves <- list(
     expand.grid(level = c(0, 1, 0.5), season = intersect(seasons, c(0, 0.15, 0.6))),
     list(power = powers), list(power = powers, level = 1), list(season = seasons),
     list(level = c(0, 1, 0.5, 0.2, 0.07)),
-    list(slope = c(0, 0.1, 1))
+    list(slope = c(0, 0.1, 1)), list(blur = c(0, blur)),
+    list(blur = blur, level = 0, season = min(0.15, max(seasons)))
   )
   scores <- numeric()
   for (move in rep(moves, 2)) {

@@ -1,13 +1,14 @@
 # Transformations that make a column stationary. Each has a `power` (1, 0.5, or 0
 # for the logarithm), the `floor` that stands in for values outside its domain,
 # and the rates of three stages of a Differencer (src/core/smoothing.h), of which
-# 0 leaves the stage out: the `level`, the `slope`, and the `season` of `period`.
+# 0 leaves the stage out: the `level`, the `slope`, and the `season` of `period`,
+# which is pooled over `blur` rows on each side.
 # `wanders` is what wandering() found. Lone spikes higher than `spike` are missing.
 
 no_transform <- function(spike = Inf) {
   list(
     power = 1, level = 0, slope = 0, season = 0, period = 1, floor = 0, wanders = 0,
-    spike = spike
+    blur = 0, spike = spike
   )
 }
 
@@ -22,7 +23,7 @@ lone_spikes <- function(values, runs, height) {
 
 transform_stages <- function(transform) {
   rates <- c(transform$level, transform$slope, transform$season)
-  cbind(c(1, 1, transform$period), rates)[rates > 0, , drop = FALSE]
+  cbind(c(1, 1, transform$period), rates, c(0, 0, transform$blur))[rates > 0, , drop = FALSE]
 }
 
 is_differenced <- function(transform) {
@@ -68,7 +69,8 @@ format_transform <- function(transform) {
     stage(
       transform$season, paste("differences at lag", transform$period),
       paste("season of", transform$period)
-    )
+    ),
+    if (transform$season > 0 && transform$blur > 0) "smoothed"
   )
   if (length(steps) == 0) "none" else paste(steps, collapse = ", ")
 }

@@ -32,11 +32,13 @@
 #' * replaced by its logarithm or square root;
 #' * differenced, once or twice, or measured from an exponentially weighted mean
 #'   of its past (a moving level or slope);
-#' * measured from such a mean of the same time in earlier seasons, if the series
-#'   has a frequency or a calendar index and covers over two seasons.
+#' * measured from such a mean of the same time in earlier seasons, perhaps smoothed
+#'   over the times nearby, if the series has a frequency or a calendar index and
+#'   covers over two seasons.
 #'
-#' Held-out errors on the original scale decide, `print()` tells the outcome, and
-#' all results are on the original scale. The kernel sees the transformed values.
+#' Held-out errors decide, with a leaning towards differences if the series
+#' wanders. `print()` tells the outcome, and all results are on the original scale.
+#' The kernel sees the transformed values.
 #' A `kernel` that is given rules out the logarithm and the root, which would
 #' change its units. Angles and the columns of a custom kernel stay as they are.
 #'
@@ -54,8 +56,8 @@
 #' get probabilities. There may be 500 columns and combinations of levels in all.
 #'
 #' @inheritParams kernel_autocov
-#' @param lag A whole number: how many rows ahead [predict()] and [sum_rule()]
-#'   look. Forecasts always advance one row at a time.
+#' @param lag A whole number up to 10,000: how many rows ahead [predict()] and
+#'   [sum_rule()] look. Forecasts always advance one row at a time.
 #' @param ridge Numbers from 0 up: \eqn{\gamma}, or candidates for it. `NULL` tunes
 #'   it. A function is called with the number of points. `"schedule"` is
 #'   \eqn{n^{-1/5}}, which falls slowly enough for the sum rule to be consistent
@@ -94,7 +96,7 @@ kernel_cme <- function(x, lag = 1, ridge = NULL, center = TRUE,
                        method = c("auto", "exact", "lowrank"), tol = NULL, rank = NULL, ...) {
   check_no_dots(...)
   name <- if (!missing(x)) strtrim(deparse(substitute(x), nlines = 1), 60)
-  lag <- check_count(lag, "lag")
+  lag <- check_count(lag, "lag", max = 1e4)
   transform <- check_choice(transform, "transform", c("auto", "none"))
   plan <- cme_plan(kernel, delays, center, engine_settings(method, tol, rank))
   input <- prepare_input(x, plan$kernels[[1]], min(plan$delays %||% 1))

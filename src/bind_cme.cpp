@@ -57,11 +57,12 @@ Transition as_transition(const Rcpp::List& list) {
   return transition;
 }
 
-// A row per stage: its period and its rate.
+// A row per stage: its period, its rate and its blur.
 Differencer as_differencer(const Rcpp::NumericMatrix& stages) {
   Differencer differencer;
   for (int i = 0; i < stages.nrow(); ++i) {
-    differencer.add_stage(static_cast<Index>(stages(i, 0)), stages(i, 1));
+    differencer.add_stage(static_cast<Index>(stages(i, 0)), stages(i, 1),
+                          static_cast<Index>(stages(i, 2)));
   }
   return differencer;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <vector>
 
 #include "simd.h"
@@ -12,23 +13,24 @@ namespace kautocov {
 
 // Each stage subtracts an exponentially weighted mean of its own inputs at
 // 1, 2, ... periods ago, and hands the remainder to the next. At rate 1 that is
-// a difference. The mean is a plain one until it has 1 / rate terms.
+// a difference. The mean is a plain one until it has 1 / rate terms. It is
+// pooled with those of `blur` phases on each side, under triangular weights.
 class Differencer {
  public:
-  void add_stage(Index period, double rate) {
-    stages_.push_back({rate, std::vector<Phase>(period)});
+  void add_stage(Index period, double rate, Index blur) {
+    stages_.push_back({rate, blur, std::vector<Phase>(period)});
   }
 
   // The next value, if its remainder is zero.
   double expected() const {
     double sum = 0;
-    for (const Stage& stage : stages_) sum += stage.phases[place(stage)].mean;
+    for (const Stage& stage : stages_) sum += profile(stage);
     return sum;
   }
 
   // The same, `lag` steps ahead.
   double expected(Index lag) const {
-    if (lag == 1) return expected();
+    if (lag == 1 || stages_.empty()) return expected();
     Differencer ahead = *this;
     for (Index step = 1; step < lag; ++step) ahead.restore(0);
     return ahead.expected();
@@ -51,9 +53,9 @@ class Differencer {
     for (Stage& stage : stages_) {
       Phase& phase = stage.phases[place(stage)];
       const bool fresh = phase.count == 0 || lost_;
-      value -= phase.mean;
-      phase.count += 1;
-      phase.mean += value * (fresh ? 1 : std::max(stage.rate, 1 / phase.count));
+      const double remainder = value - profile(stage);
+      phase.learn(value, fresh ? 1 : stage.rate);
+      value = remainder;
       if (fresh) {
         value = NAN;
         break;
@@ -68,10 +70,8 @@ class Differencer {
   // Takes the next remainder and returns its value.
   double restore(double remainder) {
     for (auto stage = stages_.rbegin(); stage != stages_.rend(); ++stage) {
-      Phase& phase = stage->phases[place(*stage)];
-      const double input = remainder + phase.mean;
-      phase.mean += remainder * std::max(stage->rate, 1 / (phase.count + 1));
-      remainder = input;
+      remainder += profile(*stage);
+      stage->phases[place(*stage)].learn(remainder, stage->rate);
     }
     ++time_;
     return remainder;
@@ -81,14 +81,36 @@ class Differencer {
   struct Phase {
     double mean = 0;
     double count = 0;
+
+    void learn(double value, double rate) {
+      count += 1;
+      mean += (value - mean) * std::max(rate, 1 / count);
+    }
   };
   struct Stage {
     double rate;
+    Index blur;
     std::vector<Phase> phases;
   };
 
   std::size_t place(const Stage& stage) const {
     return time_ % stage.phases.size();
+  }
+
+  double profile(const Stage& stage) const {
+    const auto period = static_cast<Index>(stage.phases.size());
+    const auto center = static_cast<Index>(place(stage));
+    if (stage.blur == 0) return stage.phases[center].mean;
+    double sum = 0;
+    double total = 0;
+    for (Index k = -stage.blur; k <= stage.blur; ++k) {
+      const Phase& phase = stage.phases[(center + k + period) % period];
+      if (phase.count == 0) continue;
+      const auto weight = static_cast<double>(stage.blur + 1 - std::abs(k));
+      sum += weight * phase.mean;
+      total += weight;
+    }
+    return total > 0 ? sum / total : 0;
   }
 
   // A gap is bridged by the usual remainder. Where that cannot be done, the

@@ -2,13 +2,12 @@ test_that("stages at rate 1 are differences, and all stages can be undone", {
   withr::local_seed(1)
   x <- cumsum(rnorm(60))
   remove <- function(x, stages) cpp_difference(x, length(x), stages, 1L, engine_context())[, 1]
-  expect_equal(remove(x, rbind(c(1, 1), c(4, 1))), c(rep(NA, 5), diff(diff(x), 4)))
+  expect_equal(remove(x, rbind(c(1, 1, 0), c(4, 1, 0))), c(rep(NA, 5), diff(diff(x), 4)))
   # A slow rate starts as the plain mean of the past.
-  expect_equal(remove(x, rbind(c(1, 0.01)))[-1], x[-1] - cumsum(x)[-60] / 1:59)
-  stages <- rbind(c(1, 0.5), c(1, 0.1), c(4, 0.3))
+  expect_equal(remove(x, rbind(c(1, 0.01, 0)))[-1], x[-1] - cumsum(x)[-60] / 1:59)
+  stages <- rbind(c(1, 0.5, 0), c(1, 0.1, 0), c(8, 0.3, 1))
   ahead <- remove(x, stages)[41:60]
-  expect_equal(cpp_undifference(x[1:40], stages, ahead, 20L)[1], x[41])
-  expect_equal(cpp_undifference(x[1:55], stages, ahead[16:20], 5L), x[56:60])
+  expect_equal(cpp_undifference(x[1:40], stages, ahead, 20L), x[41:60])
 })
 
 test_that("exact patterns are continued", {
@@ -33,6 +32,14 @@ test_that("trending seasonal series beat the seasonal naive forecast", {
     }, numeric(2))
     expect_lt(sum(errors[1, ]), sum(errors[2, ]))
   }
+})
+
+test_that("a long, smooth season is learned from three years", {
+  withr::local_seed(4)
+  wave <- 10 * sinpi(2 * (1:400) / 100)
+  fit <- kernel_cme(ts(wave[1:300] + rnorm(300), frequency = 100))
+  # The plain mean of three years would be off by 0.58.
+  expect_lt(sd(forecast(fit, 100, npaths = 100)$mean - wave[301:400]), 0.45)
 })
 
 test_that("a random walk is differenced and spreads, unless that is ruled out", {
