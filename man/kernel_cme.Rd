@@ -21,8 +21,8 @@ kernel_cme(
 \arguments{
 \item{x}{A series: see \link{kautocov-series}.}
 
-\item{lag}{A whole number: how many rows ahead \code{\link[=predict]{predict()}} and \code{\link[=sum_rule]{sum_rule()}}
-look. Forecasts always advance one row at a time.}
+\item{lag}{A whole number up to 10,000: how many rows ahead \code{\link[=predict]{predict()}} and
+\code{\link[=sum_rule]{sum_rule()}} look. Forecasts always advance one row at a time.}
 
 \item{ridge}{Numbers from 0 up: \eqn{\gamma}, or candidates for it. \code{NULL} tunes
 it. A function is called with the number of points. \code{"schedule"} is
@@ -100,12 +100,14 @@ Under \code{transform = "auto"} each numeric column may be
 \item replaced by its logarithm or square root;
 \item differenced, once or twice, or measured from an exponentially weighted mean
 of its past (a moving level or slope);
-\item measured from such a mean of the same time in earlier seasons, if the series
-has a frequency or a calendar index and covers over two seasons.
+\item measured from such a mean of the same time in earlier seasons, perhaps smoothed
+over the times nearby, if the series has a frequency or a calendar index and
+covers over two seasons.
 }
 
-Held-out errors on the original scale decide, \code{print()} tells the outcome, and
-all results are on the original scale. The kernel sees the transformed values.
+Held-out errors decide, with a leaning towards differences if the series
+wanders. \code{print()} tells the outcome, and all results are on the original scale.
+The kernel sees the transformed values.
 A \code{kernel} that is given rules out the logarithm and the root, which would
 change its units. Angles and the columns of a custom kernel stay as they are.
 
