@@ -75,17 +75,43 @@ kernel_pca <- function(x, ncomp = NULL, kernel = NULL, delays = 1,
   linear <- is_linear(input)
   fit <- fit_principal_axes(input, ncomp %||% if (linear) Inf else 10, settings)
   settle_ncomp(ncomp, length(fit$values))
-  side <- fit$moments[[1]]$head
-  projection <- new_projection(input, fit$basis, side$mean, fit$vectors, "PC")
+  center <- fit$moments[[1]]$head$mean
+  new_pca(input, fit, new_projection(input, fit$basis, center, fit$vectors, "PC"), settings)
+}
+
+# `fit` is as from fit_principal_axes().
+new_pca <- function(input, fit, projection, settings) {
+  at <- fit$moments[[1]]
   new_result(list(
     values = fit$values, scores = held_scores(projection, input),
-    variance = side$variance,
-    loadings = if (linear) pca_loadings(projection, input),
-    n = fit$moments[[1]]$n, rank = basis_rank(fit$basis),
-    shortfall = fit$shortfall, approx.error = certify(fit$moments[[1]], TRUE),
+    variance = at$head$variance,
+    loadings = if (is_linear(input)) pca_loadings(projection, input),
+    n = at$n, rank = basis_rank(fit$basis),
+    shortfall = fit$shortfall, approx.error = certify(at, TRUE),
     kernel = input$kernel, next.value = c(fit$rest, 0)[1],
-    projection = projection, moments = fit$moments, input = input
+    projection = projection, moments = fit$moments, input = input, settings = settings
   ), "kautocov_pca")
+}
+
+#' @export
+continue_fit.kautocov_pca <- function(fit, newdata) {
+  old <- fit$projection
+  moments <- fit$moments
+  # Rows that were summed within a subspace had a projection of their own.
+  if (!is.null(moments[[1]]$sampling.loss)) moments[[1]]$padded <- TRUE
+  more <- continue_moments(fit$input, old$basis, moments, fit$settings, newdata)
+  side <- more$moments[[1]]$head
+  axes <- principal_axes(side$cov, length(fit$values))
+  kept <- seq_along(axes$values)
+  # Each component keeps the direction that it had.
+  overlap <- colSums(axes$vectors[seq_len(fit$rank), , drop = FALSE] * old$matrix[, kept])
+  signs <- ifelse(overlap < 0, -1, 1)
+  matrix <- axes$vectors * rep(signs, each = nrow(axes$vectors))
+  colnames(matrix) <- colnames(old$matrix)[kept]
+  projection <- list(basis = more$basis, center = side$mean, matrix = matrix, signs = signs)
+  # Without the old rows, only the bound on the loss is known.
+  more$shortfall <- pmin(side$residual / axes$values, 1)
+  new_pca(more$input, c(more, axes), projection, fit$settings)
 }
 
 pca_loadings <- function(projection, input) {

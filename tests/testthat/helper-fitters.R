@@ -24,7 +24,7 @@ fitters <- function() {
       sort(unname(diag(cor(residuals(fit), fitted(fit), use = "complete.obs"))))
     }),
     filter = fitter(kernel_filter(sin(1:200 / 3), x), function(fit) {
-      as.vector(as.matrix(predict(fit))[1:9, 1])
+      as.double(unlist(predict(fit)))[1:9]
     })
   )
 }

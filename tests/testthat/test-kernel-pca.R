@@ -200,3 +200,16 @@ test_that("a long series is summed within its leading span, rare regimes include
   expect_close(crossprod(scores) / fit$n, diag(fit$values), 1e-10)
   expect_null(kernel_pca(x, 4, rank = 16)$moments[[1]]$sampling.loss)
 })
+
+test_that("an updated PCA equals the PCA of all the data", {
+  set.seed(21)
+  x <- cbind(ar1(900, 0.5), 3 * rnorm(900)) + rep(0:1, c(600, 300))
+  for (kernel in list(linear_kernel(), gaussian_kernel(2))) {
+    fit <- update(kernel_pca(x[1:600, ], 2, kernel), x[601:900, ])
+    whole <- kernel_pca(x, 2, kernel)
+    expect_close(fit$values, whole$values, 1e-4)
+    expect_close(abs(predict(fit, x)), abs(whole$scores), 1e-2)
+    expect_null(fit$scores)
+    expect_error(confint(fit), "not in memory", class = "kautocov_error")
+  }
+})

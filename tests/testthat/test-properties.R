@@ -59,8 +59,8 @@ test_that("awkward arguments give errors of ours", {
     call <- match.call(fun, fitter$call)
     for (name in c(setdiff(names(formals(fun)), "..."), "misspelt")) {
       for (value in awkward) {
-        # Any positive number is a ridge.
-        if (name == "ridge" && identical(value, 1e300)) next
+        # A ridge may be any positive number, or a schedule.
+        if (name == "ridge" && (identical(value, 1e300) || is.function(value))) next
         changed <- call
         changed[name] <- list(value)
         expect_error(
