@@ -8,8 +8,22 @@
 #' | Question | Function |
 #' |---|---|
 #' | At which lags does the series depend on its past? | [kernel_acf()] |
-#' | What does that dependence look like? | [kernel_autocov()], [operator_svd()] |
+#' | Is it noise? Did my model leave anything out? | [kernel_serial_test()] |
+#' | Does one series lead another? | [kernel_ccf()] |
+#' | Is it stationary, and if not, when did it change? | [kernel_stationarity_test()] |
+#' | What does the dependence look like? | [kernel_autocov()], [operator_svd()] |
 #' | Do two series have the same dynamics? | [hs_distance()] |
+#' | How far is my estimate from the truth? | [error_bound()], [convergence_path()] |
+#' | How long a series do I need? | [sample_size()], [mixing_bound()], [mixing_arma()] |
+#' | What varies most? Can I remove the noise? | [kernel_pca()], [preimage()] |
+#' | What changes slowest, and on which timescale? | [kernel_koopman()], [timescales()] |
+#' | In which states does the system linger? | [metastable_states()] |
+#' | Which lag makes it Markovian? | [implied_timescales()], [ck_test()] |
+#' | Which sources were mixed? | [kernel_bss()] |
+#' | Is there a cycle of any form? | [kernel_spectrum()] |
+#' | What comes next, and how surely? | [kernel_cme()], [forecast.kautocov_cme()] |
+#' | Which hidden state lies behind the observations? | [kernel_filter()] |
+#' | What if the series does not fit in memory? | [series_chunks()], [update.kautocov_result()] |
 #' | Which similarity suits my data? | [kernels], [gram_matrix()] |
 #' | What can I pass as a series? | [kautocov-series] |
 #' | How is it computed, and on how many threads? | [kautocov_engine()] |
