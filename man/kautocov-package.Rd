@@ -14,8 +14,22 @@ dependence of any form.
 \tabular{ll}{
    Question \tab Function \cr
    At which lags does the series depend on its past? \tab \code{\link[=kernel_acf]{kernel_acf()}} \cr
-   What does that dependence look like? \tab \code{\link[=kernel_autocov]{kernel_autocov()}}, \code{\link[=operator_svd]{operator_svd()}} \cr
+   Is it noise? Did my model leave anything out? \tab \code{\link[=kernel_serial_test]{kernel_serial_test()}} \cr
+   Does one series lead another? \tab \code{\link[=kernel_ccf]{kernel_ccf()}} \cr
+   Is it stationary, and if not, when did it change? \tab \code{\link[=kernel_stationarity_test]{kernel_stationarity_test()}} \cr
+   What does the dependence look like? \tab \code{\link[=kernel_autocov]{kernel_autocov()}}, \code{\link[=operator_svd]{operator_svd()}} \cr
    Do two series have the same dynamics? \tab \code{\link[=hs_distance]{hs_distance()}} \cr
+   How far is my estimate from the truth? \tab \code{\link[=error_bound]{error_bound()}}, \code{\link[=convergence_path]{convergence_path()}} \cr
+   How long a series do I need? \tab \code{\link[=sample_size]{sample_size()}}, \code{\link[=mixing_bound]{mixing_bound()}}, \code{\link[=mixing_arma]{mixing_arma()}} \cr
+   What varies most? Can I remove the noise? \tab \code{\link[=kernel_pca]{kernel_pca()}}, \code{\link[=preimage]{preimage()}} \cr
+   What changes slowest, and on which timescale? \tab \code{\link[=kernel_koopman]{kernel_koopman()}}, \code{\link[=timescales]{timescales()}} \cr
+   In which states does the system linger? \tab \code{\link[=metastable_states]{metastable_states()}} \cr
+   Which lag makes it Markovian? \tab \code{\link[=implied_timescales]{implied_timescales()}}, \code{\link[=ck_test]{ck_test()}} \cr
+   Which sources were mixed? \tab \code{\link[=kernel_bss]{kernel_bss()}} \cr
+   Is there a cycle of any form? \tab \code{\link[=kernel_spectrum]{kernel_spectrum()}} \cr
+   What comes next, and how surely? \tab \code{\link[=kernel_cme]{kernel_cme()}}, \code{\link[=forecast.kautocov_cme]{forecast.kautocov_cme()}} \cr
+   Which hidden state lies behind the observations? \tab \code{\link[=kernel_filter]{kernel_filter()}} \cr
+   What if the series does not fit in memory? \tab \code{\link[=series_chunks]{series_chunks()}}, \code{\link[=update.kautocov_result]{update.kautocov_result()}} \cr
    Which similarity suits my data? \tab \link{kernels}, \code{\link[=gram_matrix]{gram_matrix()}} \cr
    What can I pass as a series? \tab \link{kautocov-series} \cr
    How is it computed, and on how many threads? \tab \code{\link[=kautocov_engine]{kautocov_engine()}} \cr
