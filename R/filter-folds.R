@@ -1,7 +1,8 @@
 # What the regressions of a filter share: folds in time, and candidate bases.
 #
 # Whatever a filter learns comes in versions: one that leaves out each fold, and
-# last the one from all rows.
+# last the one from all rows. While it learns, the input of the states also holds the
+# folds' `breaks` and the count of rows that are `paired` with an observation.
 
 filter_folds <- 4L
 filter_versions <- filter_folds + 1L
@@ -39,9 +40,9 @@ fold_loss <- function(moments, loss) {
 }
 
 # The part of `input` on which settings are chosen. `other` is an input with the
-# same rows, which is cut as `input` is.
+# same rows, which is cut as `input` is. An excerpt could miss pairs that are sparse.
 tuning_excerpt <- function(input, other = input) {
-  excerpt_input(other, filter_tuning_rows * row_count(input) / input$paired)
+  if (input$paired < row_count(input) / 2) other else excerpt_input(other, filter_tuning_rows)
 }
 
 # The columns that are plain numbers: neither angles, labels nor objects.
@@ -97,6 +98,13 @@ feature_space <- function(input, kernel, settings, origin = NULL) {
   goal$rank <- min(if (wide) input$points else goal$rank, max_filter_rank)
   if (wide) goal$tol <- 1e-13
   basis <- initial_basis(with_kernel(input, kernel), goal, origin)
+  if (goal$exact && !basis$converged && goal$rank < input$points) {
+    fail(
+      "limit", "An exact filter needs more than the limit of ", whole_number(max_filter_rank),
+      " basis functions here.",
+      hint = "Use `method = \"lowrank\"`."
+    )
+  }
   list(kernel = kernel, basis = basis, full = basis_rank(basis) >= goal$rank)
 }
 

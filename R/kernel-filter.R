@@ -32,8 +32,8 @@
 #' four consecutive folds, each set apart in time from the rows that train it. The
 #' same errors calibrate the standard deviations and the intervals. Particles follow a
 #' fixed sequence, so the filter is deterministic and leaves the seed alone. A
-#' change of units or of column order may move their estimates by a few percent of
-#' the standard deviation.
+#' change of units or of column order may move their estimates within their sampling
+#' error, which is about a tenth of the filter's standard deviation.
 #'
 #' @section Gaps and outliers:
 #' Where an observation is missing, the sum rule alone carries the state on. Either

@@ -14,6 +14,15 @@ test_that("a linear Gaussian model gives the Kalman filter, also through gaps", 
   expect_close(mean(test$state > made$lower & test$state < made$upper), 0.8, 0.05)
 })
 
+test_that("a long series is tuned on an excerpt, unless its pairs are few", {
+  set.seed(13)
+  data <- noisy_ar1(20000)
+  exact <- kalman_ar1(data$seen)$mean
+  expect_close(fitted(kernel_filter(data$state, data$seen)), exact, 0.1)
+  fit <- kernel_filter(replace(data$state, -(1001:2000), NA), data$seen)
+  expect_lt(root_mean_square(fitted(fit) - exact), 0.1)
+})
+
 test_that("a sharp sensor of a wandering state is followed far from the training range", {
   set.seed(2)
   state <- cumsum(rnorm(500))
