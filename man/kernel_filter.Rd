@@ -86,8 +86,8 @@ Open bandwidths, ridges, the forms and the points are chosen by their errors on
 four consecutive folds, each set apart in time from the rows that train it. The
 same errors calibrate the standard deviations and the intervals. Particles follow a
 fixed sequence, so the filter is deterministic and leaves the seed alone. A
-change of units or of column order may move their estimates by a few percent of
-the standard deviation.
+change of units or of column order may move their estimates within their sampling
+error, which is about a tenth of the filter's standard deviation.
 }
 
 \section{Gaps and outliers}{
