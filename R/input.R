@@ -53,9 +53,33 @@ series_input <- function(series, kernel = NULL, delays = 1L, name = "x") {
   if (length(varying_columns(input)) == 0) {
     fail("input", code(name), " is constant, so it has no dependence to measure.")
   }
+  notice_counter(input, name)
   input$kernel <- resolve_bandwidths(input)
   check_custom_kernels(input)
   input
+}
+
+# Row numbers and times that were saved with the data would pass for a trend. They
+# may repeat, and start again with each run or chunk.
+notice_counter <- function(input, name) {
+  series <- input$series
+  pattern <- paste0(
+    "^(X|X[.]1|[.]{3}1|Unnamed.*)$|",
+    "^(?i:t|time|timestamp|date|datetime|day|year|index|id|row|step)$"
+  )
+  suspects <- grep(pattern, series$columns$names, perl = TRUE)
+  used <- if (length(suspects) > 0) used_columns(input$kernel, series)
+  for (j in intersect(suspects, if (length(used) > 1) used)) {
+    column <- series$values[seq_len(min(nrow(series$values), 1e5)), j]
+    steps <- sign(diff(column[!is.na(column)]))
+    moves <- sum(steps != 0)
+    if (series$columns$kinds[j] == "numeric" && moves > 1 && abs(sum(steps)) > 0.8 * moves) {
+      notice(
+        "Column ", code(series$columns$names[j]), " of ", code(name), " looks like a row ",
+        "number or a time, but counts as data. If it is not data, drop it."
+      )
+    }
+  }
 }
 
 # New data under the kernel and the columns of a fit's input. Its levels extend

@@ -209,7 +209,6 @@ read_frame <- function(x, label) {
   data <- flatten_columns(columns[setdiff(seq_along(columns), own)])
   part <- new_part(data, nrow(x), x, layout)
   if (length(index) == 0) {
-    notice_counter(data, label)
     return(part)
   }
   run <- if (length(keys) > 0) {
@@ -230,22 +229,6 @@ flatten_columns <- function(columns) {
     stats::setNames(inner, paste0(name, suffix))
   }, columns, names(columns))
   do.call(c, unname(pieces)) %||% list()
-}
-
-# Row numbers and years that were saved with the data would pass for a trend.
-notice_counter <- function(columns, label) {
-  pattern <- "^(X|[.]{3}1|Unnamed.*)$|^(?i:t|time|year|index|id|row|step)$"
-  for (j in grep(pattern, names(columns), perl = TRUE)) {
-    column <- columns[[j]]
-    if (length(columns) == 1 || !is.numeric(column)) next
-    steps <- diff(column[!is.na(column)])
-    if (length(steps) > 1 && isTRUE(all(steps > 0) || all(steps < 0))) {
-      notice(
-        "Column ", code(names(columns)[j]), " of ", label, " looks like a row ",
-        "number or a time, but counts as data. If it is not data, drop it."
-      )
-    }
-  }
 }
 
 check_finite <- function(series, label) {

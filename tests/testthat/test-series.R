@@ -72,3 +72,20 @@ test_that("saved row numbers draw a notice", {
     class = "kautocov_notice"
   )
 })
+
+test_that("the notice comes once, also beside dates, and not for an ignored column", {
+  y <- sin(1:48)
+  days <- as.Date("2021-01-01") + 0:47
+  saved <- data.frame(X = 1:48, y)
+  inputs <- list(
+    cbind(saved, days), list(saved, saved), in_chunks(rbind(saved, saved), c(48, 48)),
+    data.frame(date = as.integer(format(days, "%Y%m%d")), y),
+    data.frame(Year = rep(2001:2004, each = 12), y),
+    data.frame(time = as.difftime(1:48, units = "mins"), y)
+  )
+  for (x in inputs) {
+    expect_length(grep("row number", capture_messages(kernel_autocov(x))), 1)
+  }
+  expect_silent(kernel_autocov(saved, kernel = gaussian_kernel(columns = "y")))
+  expect_silent(kernel_autocov(data.frame(X = cos(1:48), y)))
+})
