@@ -47,7 +47,8 @@ series_input <- function(series, kernel = NULL, delays = 1L, name = "x") {
       "input", code(name), " has ",
       counted(input$points, "complete observation"),
       if (delays > 1) paste0(" with `delays = ", delays, "`"),
-      ", but at least 2 are needed."
+      ", but at least 2 are needed.",
+      hint = emptiest_column(input)
     )
   }
   if (length(varying_columns(input)) == 0) {
@@ -57,6 +58,16 @@ series_input <- function(series, kernel = NULL, delays = 1L, name = "x") {
   input$kernel <- resolve_bandwidths(input)
   check_custom_kernels(input)
   input
+}
+
+# In words, the column that lacks the most values, if there are several.
+emptiest_column <- function(input) {
+  series <- input$series
+  used <- used_columns(input$kernel, series)
+  j <- used[which.max(series$ranges[3, used])]
+  if (length(used) > 1 && series$ranges[3, j] > 0) {
+    paste0("The most values are missing in ", column_label(series$columns, j), ".")
+  }
 }
 
 # Row numbers and times that were saved with the data would pass for a trend. They

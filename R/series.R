@@ -207,6 +207,12 @@ read_frame <- function(x, label) {
     own = columns[own], keys = keys, tibble = inherits(x, "tbl_df")
   )
   data <- flatten_columns(columns[setdiff(seq_along(columns), own)])
+  if (length(data) == 0 && length(index) == 1 && nrow(x) > 0) {
+    fail(
+      "input", label, " has no column of values beside its times.",
+      hint = "If it was read from a file, see `sep` in `read.csv()`."
+    )
+  }
   part <- new_part(data, nrow(x), x, layout)
   if (length(index) == 0) {
     return(part)
@@ -227,7 +233,7 @@ flatten_columns <- function(columns) {
     inner <- as.list(as.data.frame(unclass(column)))
     suffix <- if (length(inner) > 1) paste0(".", seq_along(inner))
     stats::setNames(inner, paste0(name, suffix))
-  }, columns, names(columns))
+  }, columns, names(columns) %||% character(length(columns)))
   do.call(c, unname(pieces)) %||% list()
 }
 

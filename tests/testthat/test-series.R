@@ -89,3 +89,10 @@ test_that("the notice comes once, also beside dates, and not for an ignored colu
   expect_silent(kernel_autocov(saved, kernel = gaussian_kernel(columns = "y")))
   expect_silent(kernel_autocov(data.frame(X = cos(1:48), y)))
 })
+
+test_that("a frame needs no names, and one without complete rows says why", {
+  x <- data.frame(a = sin(1:30), b = cos(1:30)^3)
+  expect_equal(acf_of(unname(x)), acf_of(x))
+  expect_error(kernel_acf(cbind(x, note = c(1, rep(NA, 29)))), "missing in column `note`")
+  expect_error(kernel_acf(data.frame(day = .Date(1:9))), "no column of values")
+})
