@@ -161,11 +161,14 @@ encode_column <- function(pieces, columns, j, labels) {
       factor(as.vector(piece), unique(as.vector(piece)))
     }
   })
-  levels <- setdiff(c(levels, unlist(lapply(factors, base::levels))), c("", NA))
-  codes <- lapply(factors, function(piece) {
-    match(base::levels(piece), levels)[as.integer(piece)]
-  })
-  list(values = as.double(unlist(codes)), levels = levels)
+  # The pieces of one factor share their levels, which are then matched only once.
+  own <- lapply(factors, base::levels)
+  fresh <- c(TRUE, !vapply(seq_along(own)[-1], function(i) identical(own[[i]], own[[i - 1]]), NA))
+  seen <- unlist(own[fresh])
+  levels <- setdiff(c(levels, seen), c("", NA))
+  before <- cumsum(c(0L, lengths(own[fresh])))[cumsum(fresh)]
+  places <- unlist(lapply(factors, as.integer)) + rep(before, lengths(factors))
+  list(values = as.double(match(seen, levels))[places], levels = levels)
 }
 
 # Labels of known categories may be given as numbers.

@@ -96,3 +96,12 @@ test_that("a frame needs no names, and one without complete rows says why", {
   expect_error(kernel_acf(cbind(x, note = c(1, rep(NA, 29)))), "missing in column `note`")
   expect_error(kernel_acf(data.frame(day = .Date(1:9))), "no column of values")
 })
+
+test_that("runs of factors are coded by their labels", {
+  runs <- list(factor(c("b", "a")), factor(c("a", NA, "b")), c(NA, NA), factor(c("c", "", "b")))
+  series <- as_series(runs)
+  expect_equal(
+    series$columns$levels[[1]][series$values],
+    c("b", "a", "a", NA, "b", NA, NA, "c", NA, "b")
+  )
+})
