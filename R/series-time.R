@@ -47,6 +47,7 @@ place_in_time <- function(part, index, run, label) {
   check_undated(part$data, which(undated), label)
   rows <- which(!undated)
   if (length(rows) == 0) fail("input", label, " has no observations.")
+  check_years(index[rows], run[rows], label)
   rows <- rows[order(run[rows], as.double(index)[rows])]
   index <- index[rows]
   within <- diff(run[rows]) == 0
@@ -104,8 +105,31 @@ check_undated <- function(table, rows, label) {
   for (j in seq_len(if (length(rows) > 0) column_count(table) else 0)) {
     filled <- rows[!is_blank(take_column(table, j)[rows])]
     if (length(filled) > 0) {
-      fail("input", label, " has values but no time in row ", filled[1], ".")
+      fail(
+        "input", label, " has values but no time in row ", filled[1], ".",
+        hint = "Drop rows of totals or units, and see `format` in `as.Date()`."
+      )
     }
+  }
+}
+
+# as.Date() reads "31/12/2020" as the 20th of December of the year 31, and
+# "31/12/20" likewise. Simulations that do start in year 1 have their rows in order.
+check_years <- function(index, run, label) {
+  day <- if (inherits(index, "Date")) 1 else if (inherits(index, "POSIXct")) 86400
+  times <- as.double(index)
+  if (is.null(day) || max(times) / day > as.double(as.Date("0032-01-02"))) {
+    return()
+  }
+  dates <- as.POSIXlt(index)
+  steps <- diff(times)[diff(run) == 0]
+  ordered <- all(steps > 0) || all(steps < 0)
+  if (all(dates$year > -1900) && (!ordered || (length(steps) > 0 && all(dates$mday %in% 19:20)))) {
+    fail(
+      "input", label, " has dates such as ", format(index[1]), ", all before the year 32: ",
+      "the day or the month seems to have been read as the year.",
+      hint = "Give their order, as in `as.Date(text, format = \"%d/%m/%Y\")`."
+    )
   }
 }
 

@@ -60,3 +60,12 @@ test_that("ambiguous times are errors that show them", {
     class = "kautocov_error_limit"
   )
 })
+
+test_that("dates that were read with the day as the year are an error", {
+  days <- as.Date("2021-03-01") + 0:39
+  for (text in list(format(days, "%d/%m/%Y"), format(days[1:20], "%d/%m/%Y"),
+                    format(days, "%d-%m-%y"))) {
+    expect_error(kernel_acf(dated(as.Date(text))), "read as the year", class = "kautocov_error")
+  }
+  expect_equal(acf_of(dated(as.Date("0001-01-01") + 0:39)), acf_of(sin(1:40)))
+})
