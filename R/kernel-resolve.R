@@ -133,7 +133,10 @@ resolve_bandwidths <- function(input) {
     leaf$bandwidth <- if (is.function(leaf$bandwidth)) {
       values <- observed()
       colnames(values) <- names
-      check_scales(leaf$bandwidth(values), "bandwidth()")
+      chosen <- withCallingHandlers(leaf$bandwidth(values), error = function(error) {
+        fail("kernel", "The function `bandwidth` failed.", parent = error)
+      })
+      check_scales(chosen, "bandwidth()")
     } else if (leaf$type == "periodic") {
       period <- per_column(leaf$period, "period", columns, series)
       stats::setNames(circular_rule(observed(), period, input$delays), names)
@@ -167,9 +170,16 @@ per_column <- function(values, name, columns, series) {
       "takes ", counted(length(columns), "column"), "."
     )
   }
-  if (!is.null(names) && !anyDuplicated(names) && all(nzchar(names)) &&
-        setequal(names(values), names)) {
-    values <- values[names]
+  if (length(values) > 1 && !is.null(names) && !anyDuplicated(names) && all(nzchar(names))) {
+    places <- match(names(values), names)
+    if (setequal(names(values), names)) {
+      values <- values[names]
+    } else if (any(places != seq_along(places), na.rm = TRUE)) {
+      fail(
+        "kernel", code(name), " names ", enumerate(code(names(values))),
+        ", but the kernel takes the columns ", enumerate(code(names)), "."
+      )
+    }
   }
   rep_len(unname(values), length(columns))
 }

@@ -79,3 +79,11 @@ test_that("dates read as a factor do not pass for categories", {
   frame <- data.frame(day = factor(as.Date("2020-01-01") + 1:30), x = sin(1:30))
   expect_error(kernel_acf(frame), "`day`.*2020-01-02", class = "kautocov_error")
 })
+
+test_that("a misnamed bandwidth, or a function that fails, is an error", {
+  x <- cbind(a = sin(1:30), b = cos(1:30)^3)
+  misnamed <- gaussian_kernel(c(b = 1, A = 2))
+  expect_error(kernel_acf(x, kernel = misnamed), "`b` and `A`", class = "kautocov_error")
+  broken <- gaussian_kernel(function(x) stop("no rule"))
+  expect_error(kernel_acf(x, kernel = broken), "no rule", class = "kautocov_error")
+})
