@@ -88,7 +88,7 @@ run_axis <- function(series, run) {
     date <- as.POSIXlt(start)
     return(axis("numbers", 1900 + date$year + date$mon / 12, grid$step / 12))
   }
-  class <- intersect(class(start), time_classes)[1]
+  class <- time_class(start)
   if (identical(class, "POSIXt") && grid$step %% 86400 == 0) {
     return(axis("days", days(), grid$step / 86400))
   }

@@ -62,15 +62,17 @@ print.kautocov_chunks <- function(x, ...) {
   invisible(x)
 }
 
-# A list of series_chunks(), one for each run, or NULL if `x` is in memory.
+# A list of series_chunks(), one for each run, or NULL if `x` is in memory. Each
+# has a `cache` for source_grid().
 chunk_sources <- function(x) {
-  if (inherits(x, "kautocov_chunks")) {
-    return(list(x))
-  }
+  if (inherits(x, "kautocov_chunks")) x <- list(x)
   listed <- is.list(x) && !is.object(x) && length(x) > 0
   if (listed && inherits(x[[1]], "kautocov_chunks") &&
         all(vapply(x, inherits, NA, "kautocov_chunks"))) {
-    unname(x)
+    lapply(unname(x), function(source) {
+      source$cache <- new.env(parent = emptyenv())
+      source
+    })
   }
 }
 
@@ -79,19 +81,46 @@ chunk_names <- function(ids, sources) {
   if (length(sources) > 1) paste(ids$piece, "of run", ids$run) else ids$piece
 }
 
-# One chunk as a series, or NULL if it is empty.
-read_chunk <- function(sources, run, piece, like = NULL) {
-  label <- paste("Chunk", chunk_names(list(run = run, piece = piece), sources))
+chunk_label <- function(sources, run, piece) {
+  paste("Chunk", chunk_names(list(run = run, piece = piece), sources))
+}
+
+chunk_data <- function(sources, run, piece) {
   source <- sources[[run]]
-  data <- with_own_seed(source$seed + 1e6 * (run %% 1000) + piece, {
+  with_own_seed(source$seed + 1e6 * (run %% 1000) + piece, {
     withCallingHandlers(source$read(piece), error = function(error) {
-      fail("input", label, " could not be read.", parent = error)
+      fail("input", chunk_label(sources, run, piece), " could not be read.", parent = error)
     })
   })
+}
+
+# The grid of the first chunks of a run, for those too short to show their own.
+source_grid <- function(sources, run) {
+  cache <- sources[[run]]$cache
+  if (is.null(cache$read)) {
+    indices <- list()
+    for (piece in seq_len(min(sources[[run]]$n, 64))) {
+      part <- read_part(chunk_data(sources, run, piece), chunk_label(sources, run, piece))
+      indices <- c(indices, list(part[["index"]]))
+      if (sum(lengths(indices)) >= 64) break
+    }
+    cache$grid <- pooled_grid(indices, apart = FALSE)
+    cache$read <- TRUE
+  }
+  cache$grid
+}
+
+# One chunk as a series, or NULL if it is empty.
+read_chunk <- function(sources, run, piece, like = NULL) {
+  label <- chunk_label(sources, run, piece)
+  data <- chunk_data(sources, run, piece)
   if (!is.null(data) && NROW(data) == 0) {
     return(NULL)
   }
-  series <- as_series(data, like = like, label = label, keep_empty = TRUE)
+  series <- as_series(
+    data,
+    like = like, label = label, keep_empty = TRUE, grid = source_grid(sources, run)
+  )
   if (length(series$runs) > 1 || "object" %in% series$columns$kinds) {
     fail(
       "input", label, " is not a single run of numbers or categories.",

@@ -118,7 +118,7 @@ index_unit <- function(index) {
   unit <- function(counts, cycles, name = counts, size = 1) {
     list(counts = counts, cycles = cycles, name = name, size = size)
   }
-  switch(intersect(class(index), time_classes)[1],
+  switch(time_class(index),
     Date = unit("days", c(7, 365.25)),
     POSIXt = unit("seconds", 86400),
     yearmon = ,
@@ -127,5 +127,78 @@ index_unit <- function(index) {
     yearquarter = unit("quarters", 4, "years", 1 / 4),
     yearweek = unit("weeks", 52),
     unit(NULL, numeric())
+  )
+}
+
+# A few rows do not show their grid: a Friday and a Monday look three days apart.
+# They take the `shared` one, which has `times`, a `clock` and the `class` of its
+# index. NULL if they are many, or do not lie on it.
+short_grid <- function(index, within, shared) {
+  if (length(index) > 12 || is.null(shared) || !identical(time_class(index), shared$class)) {
+    return(NULL)
+  }
+  times <- shared$times
+  if (times$kind == "even") {
+    steps <- diff(as.double(index))[within] / times$step
+    fits <- abs(steps - round(steps)) <= 0.3
+  } else {
+    dates <- as.POSIXlt(index)
+    gaps <- diff(as.double(as.Date(dates)))[within]
+    months <- diff(12 * dates$year + dates$mon)[within]
+    trading <- times$kind == "trading"
+    steps <- if (trading) sign(gaps) else months / times$step
+    fits <- if (trading) {
+      dates$wday %in% times$open
+    } else {
+      steps %% 1 == 0 & abs(gaps - 30.44 * months) <= 7
+    }
+  }
+  steps <- round(steps)
+  if (all(fits, steps >= 1) && sum(steps) <= 1e4) {
+    list(advances = steps, times = times, clock = shared$clock)
+  }
+}
+
+# The grid that a series has from its index, to be shared.
+series_grid <- function(series) {
+  grid <- series$grids[[1]]
+  if (!is.null(grid) && !is.null(series$clock$reading)) {
+    list(
+      times = grid[names(grid) != "start"], class = time_class(grid$start),
+      clock = series$clock[names(plain_clock())]
+    )
+  }
+}
+
+# The grid that the longest of several parts have in common.
+runs_grid <- function(parts) {
+  indices <- lapply(parts, `[[`, "index")
+  if (sum(lengths(indices) > 0) < 2) {
+    return(NULL)
+  }
+  indices <- indices[order(-lengths(indices))]
+  before <- cumsum(lengths(indices)) - lengths(indices)
+  pooled_grid(indices[before < 1000], apart = TRUE)
+}
+
+# The grid of the times in a list of `indices`, which are runs `apart` or else pieces
+# of one run. NULL if there is none: the pieces then tell what is wrong with them.
+pooled_grid <- function(indices, apart) {
+  indices <- indices[lengths(indices) > 0]
+  classes <- vapply(indices, time_class, "")
+  indices <- indices[classes %in% classes[1]]
+  index <- do.call(c, unname(indices))
+  times <- as.double(index)
+  run <- apart * rep(seq_along(indices), lengths(indices))
+  rows <- order(run, times)
+  rows <- rows[is.finite(times[rows])]
+  rows <- rows[c(length(rows) > 0, diff(run[rows]) != 0 | diff(times[rows]) != 0)]
+  within <- diff(run[rows]) == 0
+  if (!any(within)) {
+    return(NULL)
+  }
+  tryCatch(
+    c(find_grid(index[rows], within, "")[c("times", "clock")], class = classes[[1]]),
+    kautocov_error = function(error) NULL
   )
 }

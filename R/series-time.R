@@ -36,13 +36,24 @@ time_classes <- c(
 
 is_time <- function(x) inherits(x, time_classes)
 
-# Sorts the rows of a part by `run` and `index`, and opens the holes of its grid.
-place_in_time <- function(part, index, run, label) {
+time_class <- function(x) intersect(class(x), time_classes)[1]
+
+with_index <- function(part, index, run, label) {
   if (inherits(index, "POSIXlt")) index <- as.POSIXct(index)
   if (is.character(index)) {
     fail("input", label, " has text as its index: ", telling_text(index), ".")
   }
-  run <- run %||% rep(1L, length(index))
+  c(part, list(index = index, run = run %||% rep(1L, length(index))))
+}
+
+# Sorts the rows of a part by its `run` and `index`, and opens the holes of its grid.
+# A short part takes the `shared` grid: see short_grid().
+place_in_time <- function(part, label, shared) {
+  index <- part[["index"]]
+  if (is.null(index)) {
+    return(part)
+  }
+  run <- part[["run"]]
   undated <- !is.finite(as.double(index))
   check_undated(part$data, which(undated), label)
   rows <- which(!undated)
@@ -59,7 +70,7 @@ place_in_time <- function(part, index, run, label) {
       hint = "For independent runs, use a list such as `split()` returns."
     )
   }
-  grid <- find_grid(index, within, label)
+  grid <- short_grid(index, within, shared) %||% find_grid(index, within, label)
   advances <- rep(1, length(within))
   advances[within] <- grid$advances
   places <- cumsum(c(1, advances))
@@ -84,7 +95,10 @@ place_in_time <- function(part, index, run, label) {
     known <- if (grid$times$kind == "trading") first:last else first
     c(grid$times, list(start = index[known]))
   }, starts, ends)
-  part$clock <- if (any(within)) c(grid$clock, holes = size - length(rows))
+  if (!is.null(grid$clock)) {
+    part$clock <- c(grid$clock, holes = size - length(rows))
+    part$clock$season <- part$season %||% grid$clock$season
+  }
   part$layout$places <- match(seq_along(run), source)
   part$layout$rows <- as.integer(size)
   part
@@ -187,6 +201,12 @@ end_times <- function(series) {
 rows_between <- function(grid, end, start, label) {
   if (is.null(grid) || is.null(end) || is.null(start)) {
     return(0)
+  }
+  if (!identical(time_class(start), time_class(end))) {
+    fail(
+      "input", label, " has times of class <", class(start)[1],
+      ">, but the data before it have <", class(end)[1], ">."
+    )
   }
   month <- function(time) sum(c(12, 1) * unlist(unclass(as.POSIXlt(time))[c("year", "mon")]))
   steps <- round(switch(grid$kind,

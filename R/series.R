@@ -34,6 +34,9 @@
 #'   in a grid are missing values. With its holes a grid may have 10 million
 #'   points, or 20 times the number of rows if that is more.
 #'
+#' A run, a chunk or new data of up to 12 rows takes the grid of the other runs,
+#' the first chunks or the fit, if its times lie on that grid.
+#'
 #' Arguments count lags in observations. Results also give them in the series'
 #' own unit of time.
 #'
@@ -58,14 +61,16 @@ NULL
 #   clock    the time between rows: see plain_clock()
 #   grids    for each run, its times: see run_times()
 #   layouts  for each element of the input, what restore_series() needs
-# `like` is a series whose columns this one must have.
+# `like` is a series whose columns this one must have. `grid` is for parts too short
+# to show their own: see short_grid(). It is evaluated only if there are such.
 as_series <- function(x, name = "x", like = NULL, label = code(name),
-                      keep_empty = FALSE) {
+                      keep_empty = FALSE, grid = series_grid(like) %||% runs_grid(parts)) {
   if (missing(x)) fail("argument", label, " is missing, with no default.")
   listed <- is.list(x) && !is.object(x)
   if (listed && length(x) == 0) fail("input", label, " has no runs.")
   parts <- if (listed) read_runs(x, label) else list(read_part(x, label))
   labels <- if (length(parts) > 1) paste("Run", seq_along(parts), "of", label) else label
+  parts <- Map(function(part, label) place_in_time(part, label, grid), parts, labels)
   if (!keep_empty) parts <- lapply(parts, drop_empty, like$columns)
   encoded <- encode_columns(parts, label, like$columns, labels)
   series <- list(
@@ -116,7 +121,8 @@ read_runs <- function(runs, label) {
   })
 }
 
-# One element of the input. `data` is a numeric matrix or a list of columns.
+# One element of the input. `data` is a numeric matrix or a list of columns. If it
+# has an `index`, and perhaps a `run` for each row, place_in_time() is still to come.
 read_part <- function(x, label) {
   if (inherits(x, "kautocov_chunks")) {
     fail(
@@ -178,11 +184,8 @@ read_zoo <- function(x, label) {
   index <- zoo::index(x)
   layout <- list(class = class, index = index, frequency = attr(x, "frequency"))
   part <- new_part(split_columns(data), NROW(data), data, layout)
-  part <- place_in_time(part, index, NULL, label)
-  if (!is.null(layout$frequency) && is.numeric(index) && !is.object(index)) {
-    part$clock$season <- layout$frequency
-  }
-  part
+  if (is.numeric(index) && !is.object(index)) part$season <- layout$frequency
+  with_index(part, index, NULL, label)
 }
 
 read_frame <- function(x, label) {
@@ -221,7 +224,7 @@ read_frame <- function(x, label) {
     groups <- tsibble::key_rows(x)
     rep(seq_along(groups), lengths(groups))[order(unlist(groups))]
   }
-  place_in_time(part, columns[[index]], run, label)
+  with_index(part, columns[[index]], run, label)
 }
 
 # A matrix in a data frame is several columns.

@@ -69,3 +69,26 @@ test_that("dates that were read with the day as the year are an error", {
   }
   expect_equal(acf_of(dated(as.Date("0001-01-01") + 0:39)), acf_of(sin(1:40)))
 })
+
+test_that("short chunks, runs and new data take the grid of the rest", {
+  days <- as.Date("2021-03-01") + 0:55
+  hours <- as.POSIXct("2021-03-27", tz = "Europe/Berlin") + 3600 * (1:40)
+  trading <- days[as.POSIXlt(days)$wday %in% 1:5]
+  fit <- function(x) kernel_autocov(x, 1:2, kernel = gaussian_kernel(1))
+  for (times in list(days[1:40], months, hours, trading)) {
+    x <- dated(times)[-c(8, 36), ]
+    whole <- fit(x)
+    for (sizes in list(rep(1, 38), rep(2, 19), c(5, 4, 5, 24))) {
+      expect_same_operators(fit(in_chunks(x, sizes)), whole)
+    }
+    first <- fit(in_chunks(x[1:33, ], c(1, 32)))
+    expect_same_operators(update(update(first, x[34:35, ]), x[36:38, ]), whole)
+    bridged <- identical(times, trading)
+    expect_equal(fit(list(x[34:35, ], x[9:30, ]))$n, c(21 + bridged, 20 + !bridged))
+    expect_equal(predict(whole, x[c(1, 9, 12, 38), ]), predict(whole)[c(1, 9, 12, 38), ])
+  }
+  expect_error(
+    update(fit(dated(days)), dated(as.POSIXct(days + 56))), "<POSIXct>.*<Date>",
+    class = "kautocov_error_input"
+  )
+})
