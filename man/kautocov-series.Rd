@@ -44,6 +44,9 @@ in a grid are missing values. With its holes a grid may have 10 million
 points, or 20 times the number of rows if that is more.
 }
 
+A run, a chunk or new data of up to 12 rows takes the grid of the other runs,
+the first chunks or the fit, if its times lie on that grid.
+
 Arguments count lags in observations. Results also give them in the series'
 own unit of time.
 }
