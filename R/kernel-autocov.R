@@ -35,7 +35,8 @@
 #'   share of the variance of the features. `NULL` aims for 2e-4 and, unless
 #'   `rank` is given, settles for up to 0.05 as the basis grows costly.
 #' @param rank A whole number: the most functions in the basis. `NULL` means 256
-#'   (512 for an ACF of up to three columns), or 1,024 if `tol` is given.
+#'   (512 for an ACF of up to three columns), or 1,024 if `tol` is given. With
+#'   `method = "auto"`, a series of up to 1,000 points may get one for each point.
 #' @param ... Must be empty.
 #' @return A `kautocov_autocov` object, with the methods in [kautocov-results].
 #'   Its plot shows the leading singular values by lag. It is a list with

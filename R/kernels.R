@@ -46,7 +46,8 @@
 #'   periodic kernel): one, or one per column. A function receives the matrix of
 #'   the kernel's columns and returns such numbers. `NULL` is automatic.
 #' @param columns A character or integer vector: the columns that the kernel
-#'   takes. See Details for `NULL`.
+#'   takes. Positions count only columns of values: not times, keys or empty
+#'   columns. See Details for `NULL`.
 #' @param nu A number, the smoothness: 0.5, 1.5 or 2.5.
 #' @param period Positive numbers \eqn{p}: one, or one per column.
 #' @param degree A whole number \eqn{m} from 1 to 20.

@@ -18,7 +18,8 @@
 #' The updated fit keeps only the last few rows, so its size does not grow. What
 #' needs the others, such as scores without `newdata`, is an error that says so.
 #'
-#' @param object A result of [kernel_autocov()].
+#' @param object A result of [kernel_autocov()], [kernel_pca()], [kernel_koopman()],
+#'   [kernel_tica()] or [kernel_vamp()].
 #' @param newdata A series with the fit's columns: see [kautocov-series].
 #' @param ... Must be empty.
 #' @return A fit of the class of `object`.

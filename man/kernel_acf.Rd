@@ -48,7 +48,8 @@ share of the variance of the features. \code{NULL} aims for 2e-4 and, unless
 \code{rank} is given, settles for up to 0.05 as the basis grows costly.}
 
 \item{rank}{A whole number: the most functions in the basis. \code{NULL} means 256
-(512 for an ACF of up to three columns), or 1,024 if \code{tol} is given.}
+(512 for an ACF of up to three columns), or 1,024 if \code{tol} is given. With
+\code{method = "auto"}, a series of up to 1,000 points may get one for each point.}
 
 \item{null}{A string, the null hypothesis: \code{"iid"} for independent observations
 with one distribution, or \code{"linear_gaussian"} for a stationary Gaussian process.}

@@ -37,7 +37,8 @@ periodic kernel): one, or one per column. A function receives the matrix of
 the kernel's columns and returns such numbers. \code{NULL} is automatic.}
 
 \item{columns}{A character or integer vector: the columns that the kernel
-takes. See Details for \code{NULL}.}
+takes. Positions count only columns of values: not times, keys or empty
+columns. See Details for \code{NULL}.}
 
 \item{...}{Must be empty.}
 

@@ -84,7 +84,8 @@ test_that("short chunks, runs and new data take the grid of the rest", {
     first <- fit(in_chunks(x[1:33, ], c(1, 32)))
     expect_same_operators(update(update(first, x[34:35, ]), x[36:38, ]), whole)
     bridged <- identical(times, trading)
-    expect_equal(fit(list(x[34:35, ], x[9:30, ]))$n, c(21 + bridged, 20 + !bridged))
+    runs <- suppressMessages(fit(list(x[34:35, ], x[9:30, ])))
+    expect_equal(runs$n, c(21 + bridged, 20 + !bridged))
     expect_equal(predict(whole, x[c(1, 9, 12, 38), ]), predict(whole)[c(1, 9, 12, 38), ])
   }
   expect_error(
