@@ -7,7 +7,8 @@
 \method{update}{kautocov_result}(object, newdata, ...)
 }
 \arguments{
-\item{object}{A result of \code{\link[=kernel_autocov]{kernel_autocov()}}.}
+\item{object}{A result of \code{\link[=kernel_autocov]{kernel_autocov()}}, \code{\link[=kernel_pca]{kernel_pca()}}, \code{\link[=kernel_koopman]{kernel_koopman()}},
+\code{\link[=kernel_tica]{kernel_tica()}} or \code{\link[=kernel_vamp]{kernel_vamp()}}.}
 
 \item{newdata}{A series with the fit's columns: see \link{kautocov-series}.}
 
