@@ -160,27 +160,32 @@ select_modes <- function(modes, kept) {
   })
 }
 
-# Whitened functions with the span of the real `functions`. The `first` of them span
-# the first `span`, and the others are uncorrelated with those.
-nested_span <- function(functions, cov, span) {
-  whiten <- function(part) {
-    if (ncol(part) == 0) part else part %*% whitening(between(part, cov), 1e-10)
+# Whitened `functions` with the span of the real ones given, which belong to `values`.
+# They come in `groups` of about `span`, each uncorrelated with those before it.
+nested_span <- function(functions, values, cov, span) {
+  done <- functions[, 0, drop = FALSE]
+  groups <- integer()
+  last <- 0
+  while (last < length(values)) {
+    first <- last + 1
+    last <- whole_pairs(values, last + span)
+    part <- functions[, first:last, drop = FALSE]
+    if (ncol(done) > 0) part <- part - done %*% between(done, cov, part)
+    part <- part %*% whitening(between(part, cov), 1e-10)
+    done <- cbind(done, part)
+    groups <- c(groups, rep(first, ncol(part)))
   }
-  leading <- seq_len(ncol(functions)) <= span
-  first <- whiten(functions[, leading, drop = FALSE])
-  rest <- functions[, !leading, drop = FALSE]
-  if (ncol(rest) > 0) rest <- whiten(rest - first %*% between(first, cov, rest))
-  list(functions = cbind(first, rest), first = seq_len(ncol(first) + ncol(rest)) <= ncol(first))
+  list(functions = done, groups = groups)
 }
 
-# Modes past the span are solved apart, so that their noise stays out of the leading
-# values: the operator is made block triangular.
+# Modes past the span are solved in groups of their own, so that their noise stays out of
+# the leading values: the operator is made block triangular.
 debias_koopman <- function(shrunk, pencil, model) {
-  span <- whole_pairs(shrunk$values, model$span)
-  nested <- nested_span(real_columns(shrunk$right, shrunk$values), pencil$head, span)
+  right <- real_columns(shrunk$right, shrunk$values)
+  nested <- nested_span(right, shrunk$values, pencil$head, model$span)
   functions <- nested$functions
   operator <- between(functions, pencil$cross)
-  operator[!nested$first, nested$first] <- 0
+  operator[outer(nested$groups, nested$groups, ">")] <- 0
   modes <- decompose_operator(operator, "koopman")
   # The left functions keep their own span, in which they are dual to the right ones.
   left <- real_columns(shrunk$left, shrunk$values)
@@ -193,10 +198,10 @@ debias_koopman <- function(shrunk, pencil, model) {
 }
 
 debias_symmetric <- function(shrunk, pencil, model) {
-  left <- nested_span(shrunk$left, pencil$head, model$span)
-  right <- nested_span(shrunk$right, pencil$tail, model$span)
+  left <- nested_span(shrunk$left, shrunk$values, pencil$head, model$span)
+  right <- nested_span(shrunk$right, shrunk$values, pencil$tail, model$span)
   operator <- between(left$functions, pencil$cross, right$functions)
-  operator[outer(left$first, right$first, "!=")] <- 0
+  operator[outer(left$groups, right$groups, "!=")] <- 0
   modes <- decompose_operator(operator, model$type)
   list(
     values = modes$values, left = left$functions %*% modes$left,

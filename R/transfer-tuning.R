@@ -9,6 +9,8 @@
 tuning_folds <- 4L
 tuning_factors <- 4 / sqrt(8)^(0:4)
 tuning_ridges <- 10^-c(1:4, 6, 8)
+# The gain of a mode that lasts about 40 lags.
+slow_gain <- 1.5
 
 # Delay vectors that overlap are dependent in any series.
 separate_lag <- function(lag, delays) as.integer(lag * ceiling(delays / lag))
@@ -152,7 +154,7 @@ has_levelled <- function(trials, judged) {
 }
 
 # The simplest candidate that does as well as the best on every judged mode, to within
-# the slack and one standard error.
+# the slack and one standard error. The jth mode is allowed j times as much.
 choose_candidate <- function(trials, judged, natural, input, model) {
   column <- function(name) {
     unlist(lapply(trials, function(trial) rep_len(trial$table[[name]], ncol(trial$sums[[1]]))))
@@ -171,8 +173,10 @@ choose_candidate <- function(trials, judged, natural, input, model) {
   average <- Reduce(`+`, losses) / size
   se <- sqrt(Reduce(`+`, lapply(losses, function(loss) (loss - average)^2)) * (size - 1) / size)
   n <- trials[[1]]$n
-  # However few its transitions, a very slow first mode may not lose much of its timescale.
-  if (gains[1, best] > 1.5) se[1, ] <- pmin(se[1, ], 0.01)
+  se <- seq_len(judged) * se
+  # However few its transitions, a very slow mode may not lose much of its timescale.
+  slow <- gains[, best] > slow_gain & !natural
+  se[slow, ] <- pmin(se[slow, ], 0.01)
   slack <- seq_len(judged) * gain_slack(gains[, best], n) + se
   good <- colSums(gains[, best] - gains > slack) == 0
   confirmed <- held_out_correlations(total) * sqrt(n) > 3
@@ -186,13 +190,17 @@ choose_candidate <- function(trials, judged, natural, input, model) {
     usual <- if (any(confirmed[, best])) max(0.1 / input$points, 1e-4 * model$debias) else 1
     order(-table$factor, table$span, abs(log(table$share / usual)))
   }
-  chosen <- simplicity[good[simplicity]][1]
+  # With this many pairs a ridge can win only by luck.
+  plain <- natural && 100 * trials[[1]]$rank <= n
+  chosen <- simplicity[plain | good[simplicity]][1]
   widest <- max(which(table$factor == table$factor[chosen] & table$share %in% table$share[chosen]))
   model$share <- table$share[chosen]
   # A series far longer than its excerpt supports a larger span, with less bias.
   spans <- unique(table$span)
   steps <- max(0, floor(log(input$points / trials[[1]]$points, 4.9)))
   model$span <- spans[min(match(table$span[chosen], spans) + steps, length(spans))]
+  # Very slow modes mix, and are no noise, so they are solved together.
+  model$span <- max(model$span, which(held_out_gains(total, max(spans))[, widest] > slow_gain))
   model$count <- max(model$span, which(confirmed[, widest]))
   # Without the ridge, so many features would fit noise all but perfectly.
   if (!roomy && !any(confirmed[, chosen]) && is.null(model$ridge) && trials[[1]]$rank > 20) {

@@ -45,10 +45,15 @@ test_that("held-out products match a plain computation", {
 test_that("many wells get a narrower kernel and more modes than one", {
   set.seed(2)
   smooth <- kernel_tica(ar1(10000, 0.9))
-  wells <- kernel_tica(sticky_states(10000, 8, 0.02) + rnorm(10000, sd = 0.1))
+  states <- sticky_states(10000, 8, 0.02)
+  wells <- kernel_tica(states + rnorm(10000, sd = 0.1))
   factor <- function(fit) fit$tuning$factor[fit$tuning$chosen]
   expect_lt(factor(wells), factor(smooth))
-  expect_close(wells$values, rep(1 - 0.02 * 8 / 7, 7), 0.012)
+  counts <- table(states[-1], states[-10000])
+  counts <- counts + t(counts)
+  expected <- eigen(counts / rowSums(counts))$values[-1]
+  expect_close(wells$values, expected, 0.005)
+  expect_equal(kernel_tica(as.factor(states))$values, expected)
 })
 
 test_that("what the user gives is used as given", {
