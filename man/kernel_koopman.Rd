@@ -142,7 +142,7 @@ its length. The score adds \eqn{-\log(1 - r_j^2) / (2 j)} over the first three m
 (or \code{ncomp}, up to 20), where \eqn{r_j} is the held-out correlation of the \eqn{j}th
 pair of singular functions. The widest kernel and smallest span that do about as well
 as the best are taken. Under the linear kernel, and the delta kernel on one factor,
-the ridge is 0 unless that does worse.
+the ridge is 0 unless there are under 100 pairs for each feature and that does worse.
 
 If there are over 20 features, under ten pairs for each, and no mode holds up on
 held-out blocks, the ridge is left in: without it noise would look slow. A series
