@@ -12,6 +12,8 @@
 #' @param ... Must be empty.
 #' @return A numeric vector, named by lag. A norm is within the fit's
 #'   `$approx.error` of the exact one, and a distance within the sum of both.
+#'   Round-off adds to that when the two bases differ: most for uncentred fits
+#'   under an unbounded kernel, on data far from zero.
 #' @examples
 #' early <- kernel_autocov(window(Nile, end = 1898), lag = 0:2)
 #' late <- kernel_autocov(window(Nile, 1899), lag = 0:2, kernel = early$kernel)
