@@ -20,6 +20,8 @@ bandwidths differ between series, so fit the second with
 \value{
 A numeric vector, named by lag. A norm is within the fit's
 \verb{$approx.error} of the exact one, and a distance within the sum of both.
+Round-off adds to that when the two bases differ: most for uncentred fits
+under an unbounded kernel, on data far from zero.
 }
 \description{
 The Hilbert-Schmidt norm of an operator is the root of the sum of its squared
