@@ -10,7 +10,7 @@ row_reader <- function(input) {
   read <- function(i) {
     sources <- input$stored$sources
     series <- read_chunk(sources, chunks$run[i], chunks$piece[i], input$series)
-    if (is.null(series) || chunk_checksum(series) != chunks$checksum[i]) {
+    if (is.null(series) || !isTRUE(all.equal(chunk_checksum(series), chunks$checksum[i], 1e-13))) {
       fail(
         "input", "Chunk ", chunk_names(chunks[i, ], sources),
         " has changed since it was first read."

@@ -96,8 +96,9 @@ survey_chunks <- function(job, sources, kernel, delays, like, size, progress) {
 
 # Changes if a chunk does, almost surely, and not with the order of its columns.
 chunk_checksum <- function(series) {
-  numeric <- series$columns$kinds == "numeric"
-  sum(series$ranges[3, ], series$ranges[4:5, numeric]) + nrow(series$values)
+  rows <- nrow(series$values)
+  numeric <- series$columns$kinds == "numeric" & series$ranges[3, ] < rows
+  sum(rows, series$ranges[3, ], sort(series$ranges[c(1, 2, 4, 5), numeric]))
 }
 
 # The number of missing rows between each chunk and the one before it.

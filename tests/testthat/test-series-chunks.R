@@ -103,3 +103,9 @@ test_that("a bad chunk is an error that names it", {
   expect_error(series_chunks(2, "file"), "`read`", class = "kautocov_error")
   expect_error(gram_matrix(linear_kernel(), series_chunks(2, identity)), "in memory")
 })
+
+test_that("a chunk may hold nothing but missing values", {
+  pieces <- list(sin(1:50), c(NA, NA), cos(1:50))
+  fit <- kernel_autocov(series_chunks(3, function(i) pieces[[i]]), 0:3)
+  expect_same_operators(fit, kernel_autocov(unlist(pieces), 0:3))
+})
