@@ -20,7 +20,7 @@ wandering <- function(values, place, period) {
 # far as the series `wanders`. The `seasons` before each pair make up for a profile
 # that is noisier in the first seasons than it will be in forecasts.
 transform_penalty <- function(transform, seasons) {
-  startup <- function(seen) log(pmax(1, 0.85 * (1 + 1 / seen)))
+  startup <- function(seen) log(pmax(1, 0.85 * (1 + 1 / (seen * (1 + transform$blur)))))
   seasonal <- if (transform$season > 0) {
     2 + 2 * (transform$season %in% c(0.02, 1)) - sum(startup(seasons) - startup(max(seasons)))
   }
@@ -100,7 +100,9 @@ choose_transform <- function(series, powers) {
   blur <- if (period >= 8) min(30, ceiling(period / 24)) else 0
   moves <- list(
     expand.grid(level = c(0, 1, 0.5), season = intersect(seasons, c(0, 0.15, 0.6))),
-    list(power = powers), list(power = powers, level = 1), list(season = seasons),
+    list(power = powers), list(power = powers, level = 1),
+    expand.grid(power = powers, level = 1, season = intersect(seasons, c(0, 0.3))),
+    list(season = seasons),
     list(level = c(0, 1, 0.5, 0.2, 0.07)),
     list(slope = c(0, 0.1, 1)), list(blur = c(0, blur)),
     list(blur = blur, level = 0, season = min(0.15, max(seasons)))
@@ -145,8 +147,10 @@ transform_scorer <- function(series, none) {
       )
     }), recursive = FALSE)
     best <- errors[[which.min(vapply(errors, function(error) sum(error^2), 0))]]
-    # Differences that leave a trend would forecast it badly.
-    trending <- is_differenced(transform) && share_between(values[rows]) > 0.7
-    original_score(best, transform, series, 1, rows) + 8 * trending
+    # A transformation that leaves a trend or a strong season would forecast it badly.
+    trending <- share_between(values[rows]) > if (is_differenced(transform)) 0.7 else 0.8
+    repeating <- length(seasonal) > 0 &&
+      sum(values[rows] * values[rows - period]) > 0.75 * sum(values[rows]^2)
+    original_score(best, transform, series, 1, rows) + 8 * (trending + repeating)
   }
 }
