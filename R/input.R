@@ -55,6 +55,7 @@ series_input <- function(series, kernel = NULL, delays = 1L, name = "x") {
     fail("input", code(name), " is constant, so it has no dependence to measure.")
   }
   notice_counter(input, name)
+  check_underflow(input, name)
   input$kernel <- resolve_bandwidths(input)
   check_custom_kernels(input)
   input
@@ -90,6 +91,18 @@ notice_counter <- function(input, name) {
         "number or a time, but counts as data. If it is not data, drop it."
       )
     }
+  }
+}
+
+# Kernels without a bandwidth raise the data's scale to the fourth power or more.
+check_underflow <- function(input, name) {
+  spread <- max(diff(input$series$ranges[1:2, varying_columns(input)]))
+  types <- if (spread < 1e-60) vapply(kernel_leaves(input$kernel), `[[`, "", "type")
+  if (any(types %in% c("linear", "polynomial", "distance"))) {
+    fail(
+      "input", code(name), " varies by only ", format(spread), ", so the kernel underflows.",
+      hint = "Rescale the series."
+    )
   }
 }
 

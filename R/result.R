@@ -75,7 +75,10 @@ print.kautocov_summary <- function(x, digits = 3, rows = nrow(x$table), ...) {
   rows <- check_count(rows, "rows", min = 0)
   labels <- format(paste0(names(x$lines), ":"))
   cat(x$title, paste0("  ", labels, " ", x$lines), "", sep = "\n")
-  print(utils::head(x$table, rows), digits = digits, row.names = FALSE)
+  shown <- utils::head(x$table, rows)
+  # Counts keep all their digits.
+  if (is.double(shown[["n"]])) shown$n <- format(shown$n, scientific = FALSE)
+  print(shown, digits = digits, row.names = FALSE)
   hidden <- nrow(x$table) - rows
   if (hidden > 0) {
     cat("... and ", counted(hidden, "more row"), ": see summary()\n", sep = "")

@@ -6,3 +6,8 @@ test_that("an excerpt has stretches from all over, and joins no two runs", {
   expect_identical(excerpt$kernel, input$kernel)
   expect_identical(excerpt_input(input, 1000), input)
 })
+
+test_that("data that underflow a kernel are refused, and are fine with a bandwidth", {
+  expect_error(acf_of(1e-160 * lynx, kernel = linear_kernel()), "underflows")
+  expect_equal(acf_of(1e-160 * lynx), acf_of(lynx))
+})
