@@ -39,13 +39,27 @@ filter_candidates <- function(laws) {
   noiseless <- unlist(lapply(shifted, function(law) law$most.log.scale < log(1e-4 * law$spread)))
   blurs <- c(if (any(noiseless)) 0.003 else 0, 0.01, 0.04)
   crowded <- NCOL(shifted[[1]]$starts) > 10 || length(shifted[[2]]$columns) > 50
-  rbind(
+  gaussian <- rbind(
     family("gaussian", "shifted", gate = c(5, 3.5, 15)),
-    family("gaussian", "shifted", blur = c(0.005, 0.03)),
+    family("gaussian", "shifted", blur = c(0.005, 0.03))
+  )
+  # Points that lose a wandering state may never find it, whatever short folds show.
+  if (isTRUE(shifted[[1]]$increments) && is_linear_sensor(shifted[[2]])) {
+    return(gaussian)
+  }
+  rbind(
+    gaussian,
     if (!crowded) family("particles", "shifted", blur = blurs),
     family("particles", "ratio", blur = 0.01),
     family("chain", "shifted"), family("chain", "ratio")
   )
+}
+
+# Whether a sensor has a linear mean and a constant scale.
+is_linear_sensor <- function(law) {
+  whole <- law$versions[[filter_versions]]
+  factors <- vapply(whole$mean$terms, function(term) term$space$factor, 0)
+  identical(factors, Inf) && length(whole$log.scale$terms) == 0
 }
 
 filter_model <- function(laws, candidate, version) {

@@ -27,6 +27,7 @@ test_that("a sharp sensor of a wandering state is followed far from the training
   set.seed(2)
   state <- cumsum(rnorm(500))
   fit <- kernel_filter(state, state + rnorm(500, sd = 0.05))
+  expect_setequal(fit$candidates$belief, "gaussian")
   far <- 200 + cumsum(rnorm(100))
   expect_close(predict(fit, far + rnorm(100, sd = 0.05)), far, 0.4)
 })
