@@ -30,7 +30,8 @@
 #' * `kautocov.path`: one of the `available` paths, in place of the best.
 #'
 #' @section Limits:
-#' A request past one of these is refused at once.
+#' A request past one of these is refused at once. Limits of a single function are
+#' on its own page.
 #'
 #' | What | Limit |
 #' |---|---|

@@ -12,8 +12,13 @@ encode_columns <- function(parts, label, like, labels) {
   tables <- Map(match_columns, tables, labels, list(columns), !is.null(like))
   if (length(tables) == 1 && !is.list(tables[[1]]) &&
         all(columns$kinds == "numeric")) {
-    values <- as.double(tables[[1]])
-    dim(values) <- c(NROW(tables[[1]]), length(columns$kinds))
+    values <- tables[[1]]
+    shape <- c(NROW(values), length(columns$kinds))
+    # A bare matrix is used without a copy.
+    if (!is.double(values) || !identical(attributes(values), list(dim = shape))) {
+      values <- as.double(values)
+      dim(values) <- shape
+    }
   } else {
     coded <- lapply(seq_along(columns$kinds), function(j) {
       encode_column(lapply(tables, take_column, j), columns, j, labels)
