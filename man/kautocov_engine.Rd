@@ -48,7 +48,8 @@ but two under \verb{R CMD check}. A forked process, as in
 
 \section{Limits}{
 
-A request past one of these is refused at once.\tabular{ll}{
+A request past one of these is refused at once. Limits of a single function are
+on its own page.\tabular{ll}{
    What \tab Limit \cr
    Memory for operators, features or a Gram matrix \tab 4 GiB \cr
    \code{rank} \tab 5,000 \cr

@@ -33,7 +33,8 @@ With \eqn{e} the mean squared length of what the basis misses on one side of the
 pairs, and \eqn{l} that side's largest eigenvalue, the certified error is then
 \eqn{\sqrt{e_y l_x} + \sqrt{e_x l_y} + \sqrt{e_x e_y}}.
 
-The updated fit keeps only the last few rows, so its size does not grow. What
+The updated fit keeps only the last few rows, so its size does not grow; a
+Koopman, TICA or VAMP fit also keeps a bounded sample for its intervals. What
 needs the others, such as scores without \code{newdata}, is an error that says so.
 }
 \examples{
