@@ -97,8 +97,8 @@ notice_counter <- function(input, name) {
 # Kernels without a bandwidth raise the data's scale to the fourth power or more.
 check_underflow <- function(input, name) {
   spread <- max(diff(input$series$ranges[1:2, varying_columns(input)]))
-  types <- if (spread < 1e-60) vapply(kernel_leaves(input$kernel), `[[`, "", "type")
-  if (any(types %in% c("linear", "polynomial", "distance"))) {
+  types <- if (spread < 1e-60) leaf_types(input$kernel)
+  if (any(types %in% unbounded_types)) {
     fail(
       "input", code(name), " varies by only ", format(spread), ", so the kernel underflows.",
       hint = "Rescale the series."

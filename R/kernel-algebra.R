@@ -51,6 +51,10 @@ kernel_leaves <- function(kernel) {
   do.call(c, lapply(kernel$parts, kernel_leaves))
 }
 
+leaf_types <- function(kernel) vapply(kernel_leaves(kernel), `[[`, "", "type")
+
+unbounded_types <- c("linear", "polynomial", "distance")
+
 map_leaves <- function(kernel, change) {
   if (is_leaf(kernel)) {
     return(change(kernel))

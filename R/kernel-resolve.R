@@ -36,7 +36,7 @@ leaf_columns <- function(leaf, kernel, series) {
     return(leaf$columns)
   }
   if (leaf$type == "delta") {
-    types <- vapply(kernel_leaves(kernel), `[[`, "", "type")
+    types <- leaf_types(kernel)
     labelled <- which(kinds != "numeric" & kinds != "object")
     if (any(types != "delta") && length(labelled) > 0) {
       return(labelled)

@@ -57,8 +57,7 @@ leading_terms <- function(moments, spread) {
 # that it cannot matter for `n` pairs.
 feature_kurtosis <- function(input, variance, n) {
   bound <- fold_kernel(input$kernel, function(leaf) {
-    unbounded <- c("linear", "polynomial", "distance", "custom")
-    if (leaf$type %in% unbounded) leaf$bound %||% Inf else 1
+    if (leaf$type %in% c(unbounded_types, "custom")) leaf$bound %||% Inf else 1
   })
   if (bound / variance <= max(4, 0.01 * sqrt(n))) {
     return(1)

@@ -107,7 +107,7 @@ replicate_sides <- function(inputs, settings, copies) {
   exact <- settings$method == "exact"
   # A user's function is too slow to call again for each copy.
   custom <- any(vapply(inputs, function(input) {
-    "custom" %in% vapply(kernel_leaves(input$kernel), `[[`, "", "type")
+    "custom" %in% leaf_types(input$kernel)
   }, NA))
   wide <- any(vapply(inputs, point_dimension, 0L) > points)
   may_sweep <- exact || (settings$method == "auto" && points <= 3000 && !custom && !wide)

@@ -8,7 +8,7 @@ subspace_sample <- 2e4
 
 # A sample speaks for the whole series only if no row can outweigh the others.
 suits_subspace <- function(input) {
-  types <- vapply(kernel_leaves(input$kernel), `[[`, "", "type")
+  types <- leaf_types(input$kernel)
   input$points >= 5 * subspace_sample && !is_stored(input) &&
     all(types %in% c("gaussian", "laplace", "matern", "periodic", "delta"))
 }

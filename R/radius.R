@@ -28,7 +28,7 @@ check_size <- function(x, name, min = 1, single = FALSE) {
 kernel_range <- function(kernel, delays, series = NULL) {
   bound <- fold_kernel(kernel, function(leaf) {
     custom <- leaf$type == "custom"
-    if (leaf$type %in% c("linear", "polynomial", "distance") ||
+    if (leaf$type %in% unbounded_types ||
           (custom && is.null(leaf$bound))) {
       fail(
         "kernel", "The ", leaf$type, " kernel is unbounded",
@@ -50,7 +50,7 @@ kernel_range <- function(kernel, delays, series = NULL) {
     kinds <- series$columns$kinds[leaf_columns(leaf, kernel, series)]
     if (all(kinds == "numeric")) leaf$bound else leaf$bound^delays
   })
-  types <- vapply(kernel_leaves(kernel), `[[`, "", "type")
+  types <- leaf_types(kernel)
   list(bound = bound, nonnegative = !"custom" %in% types)
 }
 
