@@ -57,11 +57,12 @@ plot_panels.kautocov_cme <- function(x, ...) {
   history <- cme_history(x, NULL, NULL, 500 + x$delays + startup_rows(x$model))
   rows <- fitted_rows(x$model, history$series)
   titles <- colnames(rows$fitted) %||% x$series
+  time <- axis_times(history$time)
   lapply(seq_len(min(6, ncol(rows$fitted))), function(j) {
     panel(
       list(
-        layer("line", history$time, rows$observed[, j], colour = "grey30", label = "observed"),
-        layer("line", history$time, rows$fitted[, j], label = "fitted")
+        layer("line", time, rows$observed[, j], colour = "grey30", label = "observed"),
+        layer("line", time, rows$fitted[, j], label = "fitted")
       ),
       paste("Conditional mean at lag", x$lag), "Time", titles[j]
     )

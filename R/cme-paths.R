@@ -7,6 +7,7 @@
 cme_history <- function(fit, newdata, run, most = Inf) {
   input <- cme_input(fit, newdata)
   whole <- input$series
+  check_time_step(whole, fit$input$series)
   count <- length(whole$runs)
   if (is.character(run) && length(run) == 1 && run %in% whole$run.names) {
     run <- match(run, whole$run.names)

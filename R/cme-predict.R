@@ -128,7 +128,24 @@ cme_input <- function(fit, newdata, name = "newdata") {
       notice("The fit has not seen ", enumerate(quoted(unseen)), " of ", code(name), ".")
     }
   }
+  for (j in fit$model$layout$numbers) {
+    notice_floored(input$series, j, fit$model$transforms[[j]], name)
+  }
   input
+}
+
+# New data may leave the domain of the logarithm or the root that the fit chose.
+notice_floored <- function(series, j, transform, name) {
+  least <- series$ranges[1, j]
+  if (transform$power < 1 && isTRUE(least < 0 || least == 0 && transform$power == 0)) {
+    logarithm <- transform$power == 0
+    notice(
+      "The fit takes the ", if (logarithm) "logarithm" else "square root", " of ",
+      column_label(series$columns, j), ", so values of ", code(name),
+      if (logarithm) " from 0 down" else " below 0", " count as ",
+      if (logarithm) format(transform$floor, digits = 3) else 0, "."
+    )
+  }
 }
 
 # The series in memory, or new data with its columns.
@@ -141,6 +158,8 @@ cme_series <- function(fit, newdata, name) {
 # The `series`, its working frame, and the `rows` at which it has a state.
 cme_states <- function(fit, newdata, name, model = fit$model) {
   series <- cme_series(fit, newdata, name)
+  # A state of one row does not depend on the rows around it.
+  if (model$reach + startup_rows(model) > 1) check_time_step(series, fit$input$series, name)
   work <- working_frame(series, model$layout, model$transforms, model$lag)
   rows <- which(work$streak >= model$reach)
   if (length(rows) == 0) {

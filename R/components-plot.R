@@ -11,7 +11,7 @@ series_panels <- function(projection, input, shown) {
 time_panels <- function(values, series) {
   runs <- series$runs
   times <- seq_len(nrow(values))
-  if (length(runs) == 1) times <- run_times(series, 1, times)
+  if (length(runs) == 1) times <- axis_times(run_times(series, 1, times))
   label <- if (length(runs) > 1) "Row" else "Time"
   lapply(seq_len(ncol(values)), function(j) {
     rows <- outline_rows(values[, j])

@@ -9,8 +9,8 @@
 #' of an angle surrounds its estimate, and may pass the end of a turn.
 #'
 #' @param object A result of [kernel_filter()].
-#' @param newdata A series with the columns of `observations`. `NULL` means the
-#'   training observations.
+#' @param newdata A series with the columns of `observations`, and their time step if
+#'   both have times. `NULL` means the training observations.
 #' @param type A string: `"state"` for the estimates, or `"prob"` for the
 #'   probabilities of the levels of categorical states.
 #' @param se.fit `TRUE` or `FALSE`: whether to add standard deviations.
@@ -56,6 +56,7 @@ predict.kautocov_filter <- function(object, newdata = NULL, type = c("state", "p
   }
   input <- if (is.null(newdata)) object$input else newdata_input(object$input, newdata)
   if (is_stored(input)) fail("input", "`newdata` is in chunks, but has to be in memory here.")
+  check_time_step(input$series, object$input$series)
   series <- if (is.null(newdata)) training_series(object) else input$series
   estimates <- calibrate_estimates(
     filter_estimates(object$model, states, input, spread, level), object$calibration

@@ -80,17 +80,6 @@ plot_panels.kautocov_forecast <- function(x, type = c("fan", "density"), include
   })
 }
 
-# Only dates and numbers can go on an axis.
-axis_times <- function(time) {
-  if (inherits(time, c("yearmonth", "yearquarter", "yearweek"))) {
-    as.Date(time)
-  } else if (inherits(time, c("Date", "POSIXct"))) {
-    time
-  } else {
-    as.double(time)
-  }
-}
-
 fan_panel <- function(x, include) {
   shown <- utils::tail(seq_along(x$x), include)
   time <- axis_times(x$time)

@@ -27,7 +27,8 @@ generics::forecast
 #' @param level Numbers between 0 and 100: the coverage of the intervals, in percent.
 #'   If all are below 1 they are fractions.
 #' @param newdata A series with the columns of the fit: a new history to continue,
-#'   without fitting again. `NULL` means the fit's own.
+#'   without fitting again. If both have times, their steps must agree. `NULL` means
+#'   the fit's own.
 #' @param run A whole number or a name: which run to continue. `NULL` means the last.
 #' @param npaths A whole number: the paths behind a forecast.
 #' @param ... Must be empty.
@@ -122,6 +123,11 @@ simulate.kautocov_cme <- function(object, nsim = 1, seed = NULL, h = NULL, newda
   if (nsim == 1) paths[[1]] else paths
 }
 
+#' @export
+forecast.kautocov_result <- function(object, ...) {
+  check_class(object, "object", "kautocov_cme", "`kernel_cme()`")
+}
+
 check_horizon <- function(h, fit) {
   season <- round(fit$input$series$clock$season)
   check_count(h %||% if (season > 1) 2 * season else 10, "h")
@@ -145,6 +151,9 @@ history_ts <- function(values, history, ahead = FALSE) {
     date <- as.POSIXlt(grid$start)
     start <- 1900 + date$year + date$mon / 12
     frequency <- 12 / grid$step
+  } else if (inherits(grid$start, c("yearmonth", "yearquarter"))) {
+    start <- 1970 + as.double(grid$start) * index_unit(grid$start)$size
+    frequency <- 1 / clock$step
   } else if (inherits(grid$start, c("yearmon", "yearqtr")) ||
                (is.numeric(grid$start) && !is.object(grid$start))) {
     start <- as.double(grid$start)

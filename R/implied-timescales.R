@@ -12,7 +12,8 @@
 #'
 #' @inheritParams kernel_koopman
 #' @param lag Up to 200 whole numbers from 1 up: the lags, in observations. `NULL` gives up to
-#'   eight, spaced evenly in their logarithm, from 1 to the default of [stats::acf()].
+#'   eight, spaced evenly in their logarithm, from 1 to the default of [stats::acf()], less
+#'   those at which a short series has under two pairs.
 #' @param ncomp A whole number: the modes at each lag.
 #' @param type A string: `"koopman"`, `"tica"` or `"vamp"`.
 #' @param level A number between 0 and 1: the coverage of the intervals.
@@ -40,7 +41,7 @@ implied_timescales <- function(x, lag = NULL, ncomp = 3, type = c("koopman", "ti
   level <- check_fraction(level, "level")
   settings <- engine_settings(method, tol, rank)
   input <- prepare_input(x, kernel, delays)
-  lag <- lag %||% unique(as.integer(round(default_lag_max(input)^(0:7 / 7))))
+  lag <- lag %||% default_timescale_lags(input)
   check_reach(input, max(lag))
   rows <- lapply(lag, function(at) {
     model$lag <- at
@@ -61,6 +62,16 @@ implied_timescales <- function(x, lag = NULL, ncomp = 3, type = c("koopman", "ti
     c(list(lag = lag), fields, list(type = model$type, level = level, input = input)),
     "kautocov_timescales"
   )
+}
+
+# A short series, or one with gaps, may lack the two pairs that a fit needs at a lag.
+default_timescale_lags <- function(input) {
+  lags <- unique(as.integer(round(default_lag_max(input)^(0:7 / 7))))
+  if (is_stored(input) || input$points > 1e4) {
+    return(lags)
+  }
+  paired <- Filter(function(lag) length(pair_heads(input, lag)$rows) >= 2, lags)
+  if (length(paired) > 0) paired else 1L
 }
 
 #' @export

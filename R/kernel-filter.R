@@ -206,7 +206,7 @@ describe.kautocov_filter <- function(x) {
       states[names(states) == "Index"],
       Dynamics = model$dynamics$label, Sensor = model$sensor$label,
       Belief = points[[model$belief]],
-      Errors = paste("on", counted(length(x$held.out$rows), "held-out row"))
+      Errors = paste("on", counted(sum(rowSums(!is.na(x$held.out$state)) > 0), "held-out row"))
     )
   )
 }
@@ -219,7 +219,8 @@ plot_panels.kautocov_filter <- function(x, ...) {
   series <- x$states$series
   run <- findInterval(held$rows - 1, cumsum(series$runs)) + 1
   shown <- which(held$rows < held$rows[1] + 150 & run == run[1])
-  times <- run_times(series, run[1], held$rows[shown] - sum(series$runs[seq_len(run[1] - 1)]))
+  rows <- held$rows[shown] - sum(series$runs[seq_len(run[1] - 1)])
+  times <- axis_times(run_times(series, run[1], rows))
   names <- state_names(x$states)
   owner <- rep(seq_along(names), lengths(series$columns$levels))
   lapply(utils::head(seq_along(names), 6), function(j) {

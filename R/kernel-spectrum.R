@@ -211,8 +211,8 @@ describe.kautocov_spectrum <- function(x) {
   list(title = "Kernel spectrum", lines = c(
     describe_input(x$input),
     Window = paste0("Parzen, ", counted(x$lag.max, "lag")),
-    Peak = paste(c("frequency", paste0(peak[1], ","), "period", peak[2], x$input$series$clock$unit),
-      collapse = " "
+    Peak = paste0(
+      "frequency ", peak[1], ", period ", time_span(peak[[2]], x$input$series$clock$unit)
     ),
     Components = paste(enumerate(paste0(signif(100 * x$proportion, 2), "%")), "of the variance")
   ))

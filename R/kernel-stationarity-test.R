@@ -27,6 +27,10 @@
 #' so a random walk is rejected once it is long enough, and so may be a stationary
 #' series that is short for its memory.
 #'
+#' The test has little power against a smooth trend that dwarfs the noise, which it
+#' takes for memory: a straight line passes until it has about 500 points. So a large
+#' p-value does not show that a short series is free of trend.
+#'
 #' @inheritParams kernel_acf
 #' @param x A series with at least 24 observations: see [kautocov-series].
 #' @param lag.max A whole number up to 100: the largest lag of the products. 0 tests
@@ -123,10 +127,8 @@ plot_panels.kautocov_stationarity_test <- function(x, ...) {
   position <- function(place, time) {
     if (several) (cumsum(runs) - runs)[place$run] + place$row else time
   }
-  time <- position(x$table, x$table$time)
-  if (!inherits(time, c("Date", "POSIXct"))) time <- as.double(time)
-  change <- unname(position(x, x$estimate))
-  if (!is_time(time)) change <- as.double(change)
+  time <- axis_times(position(x$table, x$table$time))
+  change <- unname(axis_times(position(x, x$estimate)))
   labels <- c(distribution = "Distribution", dependence = "Dependence")
   layers <- Map(function(name, colour) {
     list(

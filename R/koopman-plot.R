@@ -56,7 +56,7 @@ state_view <- function(input) {
     rows <- seq_len(min(series$runs[run], 5000))
     return(list(
       time = TRUE, rows = sum(series$runs[seq_len(run - 1)]) + rows,
-      x = run_times(series, run, rows), xlab = "Time"
+      x = axis_times(run_times(series, run, rows)), xlab = "Time"
     ))
   }
   rows <- spread_points(input, min(input$points, 3000))

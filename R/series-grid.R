@@ -107,7 +107,7 @@ even_grid <- function(index, within, label, original = index) {
   days_to_seconds <- inherits(index, "Date") && inherits(original, "POSIXct")
   new_grid(
     advances, step * unit$size, unit$name, c(season, 1)[1],
-    paste(c("steps of", format(step), unit$counts), collapse = " "),
+    paste("steps of", time_span(step, unit$counts)),
     list(kind = "even", step = if (days_to_seconds) 86400 * step else step)
   )
 }

@@ -182,8 +182,40 @@ run_times <- function(series, run, rows) {
   )
 }
 
+# Only dates and numbers can go on an axis.
+axis_times <- function(time) {
+  if (inherits(time, c("yearmonth", "yearquarter", "yearweek"))) {
+    as.Date(time)
+  } else if (inherits(time, c("Date", "POSIXct"))) {
+    time
+  } else {
+    as.double(time)
+  }
+}
+
 # Whether the input showed the time between its rows.
 is_timed <- function(series) !is.null(series$clock$holes)
+
+# Dynamics that were learned on the series `fitted` hold at its time step only.
+check_time_step <- function(series, fitted, name = "newdata") {
+  day <- 86400
+  units <- c(seconds = 1, days = day, "trading days" = day, weeks = 7 * day, years = 365.25 * day)
+  clocks <- list(series$clock, fitted$clock)
+  seconds <- unlist(lapply(clocks, function(clock) clock$step * units[clock$unit]))
+  if (length(seconds) == 2 && max(seconds) > 1.1 * min(seconds)) {
+    steps <- vapply(clocks, function(clock) time_span(signif(clock$step, 3), clock$unit), "")
+    fail(
+      "input", code(name), " has a time step of ", steps[1], ", but the fit has ", steps[2], ".",
+      hint = "Put it on the grid of the fit, or drop its times to count the rows as consecutive."
+    )
+  }
+}
+
+# "2 days" or "1 day". The plural `unit` may be NULL.
+time_span <- function(size, unit) {
+  text <- format(size)
+  paste(c(text, if (text == "1") sub("s$", "", unit) else unit), collapse = " ")
+}
 
 # The first time of a series and its last, or NULL if it has none. A ts that starts
 # at 1 was never given any.

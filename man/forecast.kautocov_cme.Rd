@@ -34,7 +34,8 @@
 If all are below 1 they are fractions.}
 
 \item{newdata}{A series with the columns of the fit: a new history to continue,
-without fitting again. \code{NULL} means the fit's own.}
+without fitting again. If both have times, their steps must agree. \code{NULL} means
+the fit's own.}
 
 \item{run}{A whole number or a name: which run to continue. \code{NULL} means the last.}
 

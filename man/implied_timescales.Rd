@@ -23,7 +23,8 @@ implied_timescales(
 \item{x}{A series: see \link{kautocov-series}.}
 
 \item{lag}{Up to 200 whole numbers from 1 up: the lags, in observations. \code{NULL} gives up to
-eight, spaced evenly in their logarithm, from 1 to the default of \code{\link[stats:acf]{stats::acf()}}.}
+eight, spaced evenly in their logarithm, from 1 to the default of \code{\link[stats:acf]{stats::acf()}}, less
+those at which a short series has under two pairs.}
 
 \item{ncomp}{A whole number: the modes at each lag.}
 

@@ -84,6 +84,10 @@ with the stronger evidence. It is reported even if the test does not reject.
 Runs are laid end to end. Memory that outlasts about two batches counts as change,
 so a random walk is rejected once it is long enough, and so may be a stationary
 series that is short for its memory.
+
+The test has little power against a smooth trend that dwarfs the noise, which it
+takes for memory: a straight line passes until it has about 500 points. So a large
+p-value does not show that a short series is free of trend.
 }
 \examples{
 set.seed(1)

@@ -22,8 +22,8 @@
 \arguments{
 \item{object}{A result of \code{\link[=kernel_filter]{kernel_filter()}}.}
 
-\item{newdata}{A series with the columns of \code{observations}. \code{NULL} means the
-training observations.}
+\item{newdata}{A series with the columns of \code{observations}, and their time step if
+both have times. \code{NULL} means the training observations.}
 
 \item{type}{A string: \code{"state"} for the estimates, or \code{"prob"} for the
 probabilities of the levels of categorical states.}

@@ -34,3 +34,8 @@ test_that("implied timescales are flat for a Markov series, and rise under noise
   expect_output(print(rising), "Kernel TICA")
   expect_error(implied_timescales(x, 1:500), class = "kautocov_error_limit")
 })
+
+test_that("the default lags of implied timescales all have pairs", {
+  expect_equal(max(implied_timescales(lh[5:14])$lag), 7)
+  expect_lte(max(implied_timescales(c(lh[1:10], rep(NA, 40), lh[11:20]))$lag), 9)
+})

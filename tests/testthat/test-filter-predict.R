@@ -8,6 +8,7 @@ regimes <- kernel_filter(regime, rnorm(200, 3 * (regime == "high")))
 seen <- noisy_ar1(40)$seen
 
 test_that("estimates keep the class and the time base of the observations", {
+  fit <- kernel_filter(training$state, training$seen)
   plain <- predict(fit, seen)
   monthly <- function(x) ts(x, start = c(2001, 3), frequency = 12)
   expect_identical(predict(fit, monthly(seen)), monthly(plain))
@@ -77,4 +78,14 @@ test_that("requests that make no sense are refused", {
   refused(predict(fit, seen, level = 90), "between 0 and 1")
   refused(predict(fit, cbind(seen, seen)), "2 columns")
   refused(predict(fit, series_chunks(2, function(i) seen)), "in memory")
+})
+
+test_that("observations at another time step are refused", {
+  expect_error(predict(kernel_filter(mdeaths, fdeaths), UKgas), "time step of 0.25 years")
+})
+
+test_that("only known states count as held out", {
+  fit <- kernel_filter(airquality$Ozone, airquality$Temp)
+  known <- sum(!is.na(airquality$Ozone[fit$held.out$rows]))
+  expect_output(print(fit), paste("on", known, "held-out rows"))
 })

@@ -113,3 +113,34 @@ test_that("the forecast package takes the results", {
   both <- forecast(kernel_cme(cbind(mdeaths, fdeaths)), 2)
   expect_equal(nrow(forecast::accuracy(both, d = 0, D = 1)), 2)
 })
+
+test_that("forecasts of monthly and quarterly tsibbles keep the calendar", {
+  skip_if_not_installed("tsibble")
+  for (x in list(window(mdeaths, start = c(1974, 3)), window(UKgas, start = c(1975, 2)))) {
+    ahead <- forecast(kernel_cme(tsibble::as_tsibble(x), delays = 1), 3, npaths = 20)
+    expect_equal(tsp(ahead$x), tsp(x))
+    expect_equal(tsp(ahead$mean)[1], tsp(x)[2] + deltat(x))
+  }
+})
+
+test_that("a new history must have the fit's time step, if it shows one", {
+  fit <- kernel_cme(UKgas, delays = 2)
+  message <- "time step of 0.0833 years, but the fit has 0.25 years"
+  expect_error(forecast(fit, newdata = mdeaths), message, class = "kautocov_error_input")
+  expect_error(predict(fit, mdeaths), message, class = "kautocov_error_input")
+  dated <- data.frame(day = seq(as.Date("1960-01-01"), by = "quarter", length.out = 108), UKgas)
+  means <- function(...) as.vector(forecast(fit, 2, npaths = 20, ...)$mean)
+  expect_equal(means(newdata = dated), means())
+  expect_equal(means(newdata = as.vector(UKgas)), means())
+})
+
+test_that("new values outside the domain of the fit's transformation are pointed out", {
+  fit <- kernel_cme(AirPassengers, delays = 1)
+  expect_match(fit$transform, "logarithm|square root")
+  expect_message(predict(fit, AirPassengers - 200), "count as", class = "kautocov_notice")
+  expect_no_message(predict(fit, AirPassengers))
+})
+
+test_that("forecast() of another result names the fit that it needs", {
+  expect_error(forecast(kernel_pca(lh)), "kernel_cme", class = "kautocov_error_argument")
+})

@@ -62,7 +62,7 @@ test_that("a seasonal variance shows where the periodogram has nothing", {
   expect_gt(max(fit$lower), 2 * median(fit$upper))
   plain <- spec.pgram(x, plot = FALSE)
   expect_lt(plain$spec[which.min(abs(plain$freq - 1))], quantile(plain$spec, 0.99))
-  expect_output(print(fit), "period 1.* years")
+  expect_output(print(fit), "period 1 year")
   expect_identical(drawn_panels(fit)[[1]]$xlab, "Frequency (cycles per year)")
   expect_equal(drawn_panels(fit, log = TRUE)[[1]]$layers[[2]]$y, log10(fit$trace))
   expect_length(drawn_panels(fit, type = "series"), 3)

@@ -93,3 +93,24 @@ test_that("short chunks, runs and new data take the grid of the rest", {
     class = "kautocov_error_input"
   )
 })
+
+test_that("the months of a tsibble are drawn as dates", {
+  skip_if_not_installed("tsibble")
+  skip_if_not_installed("ggplot2")
+  x <- tsibble::as_tsibble(mdeaths)
+  fits <- list(
+    kernel_cme(x, delays = 1), kernel_filter(x, x), kernel_bss(x, ncomp = 1),
+    kernel_stationarity_test(x, replicates = 19), metastable_states(kernel_tica(x, delays = 3), 2)
+  )
+  for (fit in fits) {
+    panels <- figure_panels(fit, NULL, NULL, NULL, NULL, NULL)
+    years <- as.integer(format(panels[[length(panels)]]$xlim, "%Y"))
+    expect_equal(years, c(1974, 1979))
+    expect_no_error(ggplot2::ggplot_build(ggplot2::autoplot(fit)))
+  }
+})
+
+test_that("one unit of time is singular", {
+  daily <- data.frame(day = as.Date("2020-01-01") + 0:47, x = as.vector(lh))
+  expect_output(print(kernel_autocov(daily)), "steps of 1 day\n")
+})
