@@ -73,6 +73,6 @@ test_that("gaps and a gross error hardly move a forecast", {
 test_that("a history outside the domain of the logarithm still has a forecast", {
   fit <- kernel_cme(lynx)
   expect_match(fit$transform, "logarithm|root")
-  ahead <- forecast(fit, 5, newdata = replace(lynx, 113, 0), npaths = 200)
+  expect_message(ahead <- forecast(fit, 5, newdata = replace(lynx, 113, 0), npaths = 200), "count")
   expect_true(all(is.finite(ahead$upper) & ahead$lower >= 0))
 })
