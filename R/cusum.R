@@ -1,9 +1,15 @@
 # Cumulative sums of the embedded series or of its lagged products, by batch.
 
+most_batches <- 128
+
 # The largest correlation between batches that counts as memory, not as change. It is
 # about that of an autoregression with coefficient 1 - 1 / sqrt(n). Without such a cap
 # a random walk would pass as stationary at any length.
 most_memory <- 0.7
+
+# The same bound for the comparison with the differences of `count` batches. Few batches
+# cannot tell much memory from a trend, so they may claim less of it.
+drift_memory <- function(count) most_memory^sqrt(most_batches / count)
 
 # From the moments of each batch at some lags: the `sums` of the watched sequence less
 # its mean, a row per batch, with the `counts` and the `mean` by coordinate.
@@ -42,14 +48,42 @@ cusum_test <- function(batches, replicates) {
   # Two fitted means, at a place chosen to fit, bias the correlation downwards.
   memory <- min(observed$memory + 3 * (1 + observed$memory) / count, most_memory)
   sizes <- diff(unique(c(seq(0, replicates, 1000), replicates)))
-  drawn <- unlist(lapply(sizes, function(size) {
-    noise <- matrix(stats::rnorm(size * length(kept) * count), ncol = count)
-    noise[, 1] <- noise[, 1] / sqrt(1 - memory^2)
-    for (k in 2:count) noise[, k] <- noise[, k] + memory * noise[, k - 1]
-    noise <- (noise - rowMeans(noise)) * rep(sqrt(spectrum[kept]), each = size)
-    row_maxima(cusum_paths(noise, size)$paths)
+  drawn <- do.call(rbind, lapply(sizes, function(size) {
+    noise <- matrix(stats::rnorm(size * length(kept) * count), ncol = count) *
+      rep(sqrt(spectrum[kept]), each = size)
+    cbind(
+      row_maxima(cusum_paths(centred_autoregressions(noise, memory), size)$paths),
+      drift_ratios(centred_autoregressions(noise, drift_memory(count)), size)
+    )
   }))
+  # A trend inflates the fitted long-run covariance, but not the differences. In the units
+  # of the statistic, each comparison gives a critical height at each level: the lower holds.
+  units <- result$statistic / drift_ratios(t(sums), 1)
+  drawn <- pmin(sort(drawn[, 1]), units * sort(drawn[, 2]))
   c(result, list(replicates = drawn, p.value = resampled_p_value(result$statistic, drawn)))
+}
+
+# A stationary first-order autoregression from each row of `noise`, less its mean.
+centred_autoregressions <- function(noise, memory) {
+  noise[, 1] <- noise[, 1] / sqrt(1 - memory^2)
+  for (k in 2:ncol(noise)) noise[, k] <- noise[, k] + memory * noise[, k - 1]
+  noise - rowMeans(noise)
+}
+
+# For `x` as in cusum_paths(): the cumulative `total` of each row, and its squared
+# `lengths` for each sequence.
+cumulative_sums <- function(x, size) {
+  for (k in 2:ncol(x)) x[, k] <- x[, k - 1] + x[, k]
+  lengths <- rowsum(x^2, rep_len(seq_len(size), nrow(x)), reorder = FALSE)
+  list(total = x, lengths = unname(lengths))
+}
+
+# For `x` as in cusum_paths(): each sequence's longest cumulative sum, over the norm of
+# the differences between neighbouring batches.
+drift_ratios <- function(x, size) {
+  steps <- rowSums((x[, -1, drop = FALSE] - x[, -ncol(x), drop = FALSE])^2)
+  squares <- pmax(rowSums(matrix(steps, size)), 1e-300)
+  sqrt(row_maxima(cumulative_sums(x, size)$lengths) / squares)
 }
 
 # `x` has a column per batch, and a centred row for each coordinate of each of `size`
@@ -59,9 +93,8 @@ cusum_test <- function(batches, replicates) {
 cusum_paths <- function(x, size) {
   count <- ncol(x)
   by_sequence <- function(values) rowSums(matrix(values, size))
-  total <- x
-  for (k in 2:count) total[, k] <- total[, k - 1] + x[, k]
-  lengths <- unname(rowsum(total^2, rep_len(seq_len(size), nrow(x)), reorder = FALSE))
+  sums <- cumulative_sums(x, size)
+  lengths <- sums$lengths
   k <- seq_len(count - 1)
   # Near an end, one outlying batch would pass for a change and leave no residual.
   margin <- max(2, round(count / 15))
@@ -69,7 +102,7 @@ cusum_paths <- function(x, size) {
   gains <- lengths[, inner, drop = FALSE] / rep(inner * (count - inner), each = size)
   change <- inner[max.col(gains, "first")]
   at <- rep_len(change, nrow(x))
-  height <- total[cbind(seq_len(nrow(x)), at)]
+  height <- sums$total[cbind(seq_len(nrow(x)), at)]
   residuals <- x + height / (count - at) -
     (col(x) <= at) * (height * count / (at * (count - at)))
   squares <- by_sequence(rowSums(residuals^2))

@@ -75,20 +75,30 @@ with \eqn{T} the long-run covariance of \eqn{\xi_t}.
 
 The sums are taken over about \eqn{2\sqrt{n}} batches, at most 128. The trace of
 \eqn{T} comes from a first-order autoregression of the batches, after the likeliest
-change is taken out, so that a large change cannot pass for memory. Each sequence's
-p-value comes from repeating all of this on Gaussian autoregressions with the same
-spectrum, and the smaller one is doubled.
+change is taken out, so that a large change cannot pass for memory. All of this is
+repeated on Gaussian autoregressions with the same spectrum, to give a p-value.
+
+A smooth trend inflates that estimate of \eqn{T}, but hardly changes the differences
+between neighbouring batches. So the largest sum is also divided by the norm of those
+differences, and compared with autoregressions whose correlation between batches is
+the most allowed: 0.4 for 100 observations, 0.55 for 500 and 0.7 from about 4,000.
+Each sequence takes the smaller of its two p-values, which lowers its critical
+height when it drifts. The test's p-value is twice that of the stronger sequence.
 
 The change time maximises \eqn{\Vert S_k\Vert^2 / (k (n - k))} for the sequence
-with the stronger evidence. It is reported even if the test does not reject.
-Runs are laid end to end. Memory that outlasts about two batches counts as change,
-so a random walk is rejected once it is long enough, and so may be a stationary
-series that is short for its memory.
-
-The test has little power against a smooth trend that dwarfs the noise, which it
-takes for memory: a straight line passes until it has about 500 points. So a large
-p-value does not show that a short series is free of trend.
+with the stronger evidence. It is reported even if the test does not reject, and
+under a trend it marks no particular event. Runs are laid end to end.
 }
+\section{How persistent a series may be}{
+
+No test can tell a trend from memory that lasts for much of the series. This one keeps
+its level while the autocorrelation falls to \eqn{1/e} within about \eqn{\sqrt{n}/2}
+steps. For a first-order autoregression that means a coefficient up to about 0.5 for
+30 observations, 0.8 for 100, 0.9 for 500 and 0.97 for 5,000. Longer memory counts
+more and more as change: most random walks of 500 steps are rejected, and so may be a
+stationary series that is short for its memory.
+}
+
 \examples{
 set.seed(1)
 test <- kernel_stationarity_test(Nile)

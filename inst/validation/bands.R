@@ -170,3 +170,18 @@ cell("stationarity power, memory", function() {
 })
 cell("stationarity power, trend", function() change(autoregression(n, 0.5) + 2 * (1:n) / n))
 cell("stationarity power, random walk", function() change(cumsum(rnorm(n))))
+
+# The stationarity test at other lengths, up to the most memory that each allows ----
+
+for (case in list(c(30, 0.5), c(100, 0), c(100, 0.5), c(100, 0.8), c(5000, 0.97))) {
+  cell(sprintf("stationarity size, AR(%g) n=%d.", case[2], case[1]), function() {
+    change(autoregression(case[1], case[2]))
+  })
+}
+cell("stationarity size, linear kernel", function() {
+  x <- autoregression(n, 0.9)
+  c(test = kernel_stationarity_test(x, 1, replicates, linear_kernel())$p.value)
+})
+cell("stationarity power, line n=100.", function() change(1:100 + rnorm(100)))
+cell("stationarity power, trend n=100.", function() change(1:100 / 20 + rnorm(100)))
+cell("stationarity power, walk n=100.", function() change(cumsum(rnorm(100))))

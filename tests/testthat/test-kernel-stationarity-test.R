@@ -39,6 +39,37 @@ test_that("huge steps, steps without noise and long random walks are rejected", 
   expect_lte(change_test(cumsum(rnorm(2e4)))$p.value, 0.05)
 })
 
+test_that("trends are rejected, and their sums cross the critical height", {
+  set.seed(7)
+  lines <- list(1:30, 1:100 + rnorm(100), 1:100 / 10 + rnorm(100), (-50:50)^2)
+  for (x in c(lines, list(AirPassengers, JohnsonJohnson, airmiles))) {
+    test <- kernel_stationarity_test(x)
+    expect_lte(test$p.value, 0.05)
+    expect_gt(max(test$table$distribution), test$critical[["distribution"]])
+  }
+})
+
+test_that("most random walks of 500 steps are rejected", {
+  set.seed(8)
+  expect_gte(sum(replicate(20, change_test(cumsum(rnorm(500)))$p.value) <= 0.05), 12)
+})
+
+test_that("cycles and short memory do not pass for a trend", {
+  set.seed(9)
+  for (x in list(nottem, sunspot.year, lh, LakeHuron)) expect_gt(change_test(x)$p.value, 0.05)
+  expect_lte(sum(replicate(40, change_test(ar1(100, 0.5))$p.value) <= 0.05), 6)
+})
+
+test_that("the drift ratio is the longest cumulative sum over the norm of the differences", {
+  set.seed(10)
+  x <- matrix(rnorm(60), 6)
+  slow <- function(rows) {
+    batches <- t(x[rows, ])
+    sqrt(max(rowSums(apply(batches, 2, cumsum)^2)) / sum(diff(batches)^2))
+  }
+  expect_equal(drift_ratios(x, 2), c(slow(c(1, 3, 5)), slow(c(2, 4, 6))))
+})
+
 test_that("persistent stationary series are rarely rejected", {
   set.seed(5)
   p <- replicate(60, kernel_stationarity_test(ar1(500, 0.9), replicates = 39)$p.value)
