@@ -47,7 +47,7 @@ measure_r <- function(data, code, packages) {
   }
   times <- run()
   peak <- megabytes("VmHWM") - before
-  while (sum(times) < 4 && length(times) < 50) times <- c(times, run())
+  while (sum(times) < 1.5 && length(times) < 50) times <- c(times, run())
   c(min(times), peak)
 }
 
@@ -69,7 +69,7 @@ measure_python <- function(data, imports, code, threads) {
     "def run():", "    start = time.perf_counter()", paste0("    ", code),
     "    return time.perf_counter() - start",
     "before = peak()", "times = [run()]", "used = peak() - before",
-    "while sum(times) < 4 and len(times) < 50: times.append(run())",
+    "while sum(times) < 1.5 and len(times) < 50: times.append(run())",
     "print(min(times), used)"
   ), files[2])
   output <- system2(
