@@ -43,7 +43,8 @@
 #' | Points for exact norms, which take quadratic time | 500,000 |
 #' | Points for exact operators, which may have full rank | 23,170 |
 #'
-#' The last two do not apply to the linear kernel, nor to the delta kernel on
+#' A fit whose `$scores` would exceed the memory limit has none; `predict()` gives
+#' them for part of the series. The last two limits do not apply to the linear kernel, nor to the delta kernel on
 #' one factor, where a small exact basis is known.
 #'
 #' @return A list: `path`, the instruction set in use; `available`, those that
