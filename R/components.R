@@ -150,11 +150,11 @@ projected_rows <- function(projection, input) {
 
 # `$scores`, which a series that is not in memory has only on request.
 held_scores <- function(projection, input) {
-  if (holds_scores(input, ncol(projection$matrix))) component_scores(projection, input)
+  if (scores_have_room(input, ncol(projection$matrix))) component_scores(projection, input)
 }
 
 # Scores that exceed the memory limit are left to predict(), as those of chunks are.
-holds_scores <- function(input, count) {
+scores_have_room <- function(input, count) {
   !is_stored(input) && 8 * row_count(input) * count <= memory_limit
 }
 

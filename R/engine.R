@@ -43,9 +43,9 @@
 #' | Points for exact norms, which take quadratic time | 500,000 |
 #' | Points for exact operators, which may have full rank | 23,170 |
 #'
-#' A fit whose `$scores` would exceed the memory limit has none; `predict()` gives
-#' them for part of the series. The last two limits do not apply to the linear kernel, nor to the delta kernel on
-#' one factor, where a small exact basis is known.
+#' The last two do not apply to the linear kernel, nor to the delta kernel on
+#' one factor, where a small exact basis is known. A fit whose `$scores` would
+#' exceed the memory limit has none; `predict()` gives them for part of the series.
 #'
 #' @return A list: `path`, the instruction set in use; `available`, those that
 #'   this processor can run, best first; and `threads`.

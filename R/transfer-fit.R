@@ -9,7 +9,7 @@ fit_transfer <- function(type, x, lag, ncomp, ridge, center, debias, kernel, del
   input <- prepare_input(x, kernel, delays)
   check_reach(input, model$lag)
   fit <- estimate_transfer(input, model, ncomp, settings)
-  if (holds_scores(input, length(fit$values))) fit$scores <- stats::predict(fit)
+  if (scores_have_room(input, length(fit$values))) fit$scores <- stats::predict(fit)
   fit
 }
 

@@ -62,7 +62,8 @@ on its own page.\tabular{ll}{
 
 
 The last two do not apply to the linear kernel, nor to the delta kernel on
-one factor, where a small exact basis is known.
+one factor, where a small exact basis is known. A fit whose \verb{$scores} would
+exceed the memory limit has none; \code{predict()} gives them for part of the series.
 }
 
 \examples{

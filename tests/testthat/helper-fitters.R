@@ -1,29 +1,29 @@
 # Every fitting function, as a `call` on a series `x`, with the numbers that
 # stand for its `result`.
 fitters <- function() {
-  fitter <- function(call, result) list(call = substitute(call), result = result)
+  fitter <- function(call, result) list(call = call, result = result)
   moduli <- function(fit) Mod(fit$values[1])
   statistic <- function(fit) unname(fit$statistic)
   list(
-    autocov = fitter(kernel_autocov(x, 0:2), hs_norm),
-    acf = fitter(kernel_acf(x, 3), function(fit) fit$acf),
-    ccf = fitter(kernel_ccf(x, x, 3), function(fit) fit$acf),
-    serial = fitter(kernel_serial_test(x, 3, 99), statistic),
-    stationarity = fitter(kernel_stationarity_test(x), statistic),
-    path = fitter(convergence_path(x, 1), function(fit) as.data.frame(fit)$norm),
-    pca = fitter(kernel_pca(x, 3), function(fit) fit$values),
-    koopman = fitter(kernel_koopman(x), moduli),
-    tica = fitter(kernel_tica(x), moduli),
-    vamp = fitter(kernel_vamp(x), moduli),
-    timescales = fitter(implied_timescales(x, 1:2), function(fit) {
+    autocov = fitter(quote(kernel_autocov(x, 0:2)), hs_norm),
+    acf = fitter(quote(kernel_acf(x, 3)), function(fit) fit$acf),
+    ccf = fitter(quote(kernel_ccf(x, x, 3)), function(fit) fit$acf),
+    serial = fitter(quote(kernel_serial_test(x, 3, 99)), statistic),
+    stationarity = fitter(quote(kernel_stationarity_test(x)), statistic),
+    path = fitter(quote(convergence_path(x, 1)), function(fit) as.data.frame(fit)$norm),
+    pca = fitter(quote(kernel_pca(x, 3)), function(fit) fit$values),
+    koopman = fitter(quote(kernel_koopman(x)), moduli),
+    tica = fitter(quote(kernel_tica(x)), moduli),
+    vamp = fitter(quote(kernel_vamp(x)), moduli),
+    timescales = fitter(quote(implied_timescales(x, 1:2)), function(fit) {
       as.data.frame(fit)$timescale[1]
     }),
-    bss = fitter(kernel_bss(x), function(fit) abs(as.matrix(fit$scores)[1:5, 1])),
-    spectrum = fitter(kernel_spectrum(x), function(fit) as.data.frame(fit)$trace),
-    cme = fitter(kernel_cme(x), function(fit) {
+    bss = fitter(quote(kernel_bss(x)), function(fit) abs(as.matrix(fit$scores)[1:5, 1])),
+    spectrum = fitter(quote(kernel_spectrum(x)), function(fit) as.data.frame(fit)$trace),
+    cme = fitter(quote(kernel_cme(x)), function(fit) {
       sort(unname(diag(cor(residuals(fit), fitted(fit), use = "complete.obs"))))
     }),
-    filter = fitter(kernel_filter(sin(1:200 / 3), x), function(fit) {
+    filter = fitter(quote(kernel_filter(sin(1:200 / 3), x)), function(fit) {
       as.double(unlist(predict(fit)))[1:9]
     })
   )
