@@ -73,8 +73,8 @@
 #' @param tol A number between 0 and 1: the error of a basis to aim for, as in
 #'   [kernel_autocov()].
 #' @return A `kautocov_cme` object, with the methods in [kautocov-results]. Its
-#'   table lists the averaged models, and its plot shows the series with its fitted
-#'   values. It is a list with
+#'   table lists the averaged models, of which `print()` merges those that differ only
+#'   in their ridge. Its plot shows the series with its fitted values. It is a list with
 #'   \describe{
 #'   \item{`lag`, `n`}{the lag and the number of pairs;}
 #'   \item{`delays`}{the rows in the longest state;}
@@ -237,4 +237,25 @@ describe.kautocov_cme <- function(x) {
       describe_shocks(step_model(x)$shocks)
     )
   )
+}
+
+#' @export
+print.kautocov_cme <- function(x, digits = 3, rows = 12, ...) {
+  brief <- summary(x)
+  brief$table <- merge_ridges(brief$table, check_count(digits, "digits", max = 22))
+  print(brief, digits = digits, rows = rows)
+  invisible(x)
+}
+
+# One row for the models that differ only in their ridge, with the range of their
+# ridges and their total weight.
+merge_ridges <- function(table, digits) {
+  key <- do.call(paste, table[setdiff(names(table), c("ridge", "weight"))])
+  group <- match(key, key)
+  merged <- table[unique(group), ]
+  merged$ridge <- vapply(split(table$ridge, group), function(ridges) {
+    paste(unique(vapply(range(ridges), format, "", digits = digits)), collapse = " to ")
+  }, "")
+  merged$weight <- vapply(split(table$weight, group), sum, 0)
+  merged[order(-merged$weight), ]
 }

@@ -53,8 +53,8 @@ takes the cheaper route that meets \code{tol}. See \code{\link[=kautocov_engine]
 }
 \value{
 A \code{kautocov_cme} object, with the methods in \link{kautocov-results}. Its
-table lists the averaged models, and its plot shows the series with its fitted
-values. It is a list with
+table lists the averaged models, of which \code{print()} merges those that differ only
+in their ridge. Its plot shows the series with its fitted values. It is a list with
 \describe{
 \item{\code{lag}, \code{n}}{the lag and the number of pairs;}
 \item{\code{delays}}{the rows in the longest state;}

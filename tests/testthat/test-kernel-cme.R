@@ -183,3 +183,13 @@ test_that("bad input is refused with its cause", {
   refused(kernel_cme(x, rigde = 1), "rigde")
   refused(kernel_cme(matrix(sin(1:5010), 10)), "limit of 500")
 })
+
+test_that("print() merges the models that differ only in their ridge", {
+  fit <- kernel_cme(log(lynx))
+  table <- as.data.frame(fit)
+  merged <- merge_ridges(table, 3)
+  expect_lt(nrow(merged), nrow(table))
+  expect_equal(nrow(merged), nrow(unique(table[1:5])))
+  expect_equal(sum(merged$weight), 1)
+  expect_output(print(fit), "[0-9] to [0-9]")
+})
