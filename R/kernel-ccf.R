@@ -25,6 +25,12 @@
 #' Beyond 3,000 rows an excerpt is resampled, and the result is scaled up by any
 #' further memory that the periodograms of up to 262,144 rows show.
 #'
+#' Many columns or a rough kernel give a series many features. Beyond 1,000 rows
+#' (3,000 for two single columns), only 12 leading features of each series are then
+#' resampled. The replicates are rescaled to the variance that all features imply,
+#' and centred on one circular shift, or one exchange of runs, of the whole series.
+#' Giving `tol`, `rank` or `method = "exact"` turns this off.
+#'
 #' A trend or a season that both series have is part of their memory. It raises the
 #' band, so remove it first to see what else they share.
 #'
@@ -100,8 +106,11 @@ cross_verdict <- function(inputs, lags, norms, settings, level, replicates) {
     rows <- max(rows, min(10 * prod(kurtosis), 2e5))
   }
   excerpts <- null_excerpts(inputs, rows, lags)
+  sketch <- feature_sketch(inputs, excerpts, norms, settings)
   resample <- function(scheme, count) {
-    resample_scores(list(excerpts), lags, settings, scheme, count)[[1]]
+    drawn <- resample_scores(list(excerpts), lags, sketch$settings %||% settings, scheme, count)
+    # The scores of a sketch are taken relative to its own traces.
+    if (is.null(sketch)) drawn[[1]] else 1 + (drawn[[1]] - 1) / sketch$share
   }
   whole_runs <- has_many_runs(excerpts[[2]])
   drawn <- resample(if (whole_runs) run_shuffles else block_shuffles, replicates)
@@ -116,9 +125,58 @@ cross_verdict <- function(inputs, lags, norms, settings, level, replicates) {
     drawn[1, ] <- scores
   }
   drawn[-1, ] <- growth * drawn[-1, ]
+  if (!is.null(sketch)) {
+    copy <- unlinked_norms(inputs, lags, settings, if (whole_runs) run_shuffles else rotations(1))
+    drawn <- rbind(scores, anchor_scores(drawn[-1, , drop = FALSE], copy, sketch$scale))
+  }
   resampled_verdict(
     drawn, scores, level, if (whole_runs) "shuffle" else "block shuffle"
   )
+}
+
+# A replicate costs the product of the two ranks. Where these are high, a few leading
+# features stand in for each series. They hold a `share` of the product of the traces,
+# and the true scores vary `scale` times as much as theirs. NULL if no sketch is
+# needed, or if the user has chosen the accuracy.
+feature_sketch <- function(inputs, excerpts, norms, settings, most = 12L) {
+  single <- all(vapply(inputs, point_dimension, 0L) == 1)
+  chosen <- settings$method == "exact" || !is.null(settings$rank %||% settings$tol)
+  if (chosen || max(norms$n) <= if (single) 3000 else 1000) {
+    return(NULL)
+  }
+  sides <- Map(leading_features, excerpts, excerpts, most, 1)
+  share <- sides[[1]]$share * sides[[2]]$share
+  if (!(share > 0) || all(vapply(sides, `[[`, NA, "enough"))) {
+    return(NULL)
+  }
+  # The variance of a score goes with each side's sum of squared eigenvalues.
+  at <- which.max(norms$n)
+  n <- norms$n[at]
+  ratios <- unlist(Map(function(side, name) {
+    spread <- norms$plain[[name]][at] / (norms$traces[[name]][at] / n)^2
+    max(spread - 1 / n, 1 / n) / side$spread
+  }, sides, c("head", "tail")))
+  if (all(is.finite(ratios))) {
+    settings <- engine_settings("lowrank", NULL, most)
+    list(settings = settings, share = share, scale = sqrt(prod(ratios)))
+  }
+}
+
+# The norms of the whole series, once a `scheme` has broken the link between them.
+unlinked_norms <- function(inputs, lags, settings, scheme) {
+  inputs[[2]] <- copies_input(inputs[[2]], scheme(inputs[[2]])(1))
+  lagged_norms(inputs, lags, settings)
+}
+
+# Moves the replicates of a sketch to the mean score of an unlinked `copy`, which has
+# the memory of all features. That mean is noisy, so each replicate is measured from
+# the equally noisy mean of another.
+anchor_scores <- function(drawn, copy, scale) {
+  weights <- copy$n / max(sum(copy$n), 1)
+  center <- sum(weights * norm_scores(copy))
+  means <- drop(drawn %*% weights)
+  scale <- scale * excess(center, mean(means))
+  pmax(center + scale * (drawn - c(means[-1], means[1])), 0)
 }
 
 # a / b if that is known to be above 1, and otherwise 1.

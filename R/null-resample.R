@@ -134,7 +134,8 @@ replicate_sides <- function(inputs, settings, copies) {
 }
 
 # Up to `most` principal `features` of an input, fitted to `pool`. They hold a `share`
-# of the trace, and are `enough` if the rest hardly moves a score.
+# of the trace, and are `enough` if the rest hardly moves a score. Their `spread` is
+# the sum of their squared shares of their own trace.
 leading_features <- function(input, pool, most, tol) {
   fit <- coarse_fit(pool, ceiling(1.5 * most), min(tol, 0.04))
   shape <- eigen(fit$moments$cov, symmetric = TRUE)
@@ -144,7 +145,8 @@ leading_features <- function(input, pool, most, tol) {
   kept <- seq_len(min(which(enough), length(values), most))
   side <- list(
     input = input, basis = fit$basis, axes = shape$vectors[, kept, drop = FALSE],
-    share = sum(values[kept]), enough = enough[length(kept)]
+    share = sum(values[kept]), enough = enough[length(kept)],
+    spread = sum(values[kept]^2) / sum(values[kept])^2
   )
   # Measured from a typical point, no outlier can cancel the digits of the others.
   features <- side_features(side, input)

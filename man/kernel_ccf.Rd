@@ -89,6 +89,12 @@ runs are exchanged.
 Beyond 3,000 rows an excerpt is resampled, and the result is scaled up by any
 further memory that the periodograms of up to 262,144 rows show.
 
+Many columns or a rough kernel give a series many features. Beyond 1,000 rows
+(3,000 for two single columns), only 12 leading features of each series are then
+resampled. The replicates are rescaled to the variance that all features imply,
+and centred on one circular shift, or one exchange of runs, of the whole series.
+Giving \code{tol}, \code{rank} or \code{method = "exact"} turns this off.
+
 A trend or a season that both series have is part of their memory. It raises the
 band, so remove it first to see what else they share.
 }

@@ -65,3 +65,16 @@ test_that("a factor and a number are printed and drawn", {
     class = "kautocov_error"
   )
 })
+
+test_that("with many columns the band is close to that of all features", {
+  set.seed(7)
+  x <- replicate(16, ar1(1100, 0.7))
+  y <- replicate(16, ar1(1100, 0.7))
+  y[, 16] <- y[, 16] + 2 * x[, 16]
+  fit <- function(...) kernel_ccf(x, y, 3, kernel = linear_kernel(), replicates = 199, ...)
+  sketched <- fit()
+  ratio <- sketched$band / fit(method = "exact")$band
+  expect_true(all(ratio > 0.95 & ratio < 1.1))
+  expect_equal(sketched$p.adjusted[4], 1 / 200)
+  expect_identical(sketched$acf > sketched$band, sketched$p.adjusted <= 0.05)
+})
