@@ -85,3 +85,12 @@ print.kautocov_summary <- function(x, digits = 3, rows = nrow(x$table), ...) {
   }
   invisible(x)
 }
+
+#' @importFrom stats confint
+#' @export
+confint.kautocov_result <- function(object, ...) {
+  fail(
+    "argument", "A <", class(object)[1], "> has no confidence intervals.",
+    hint = "Operators, PCA, Koopman, TICA and VAMP fits do; forecasts have `level`."
+  )
+}

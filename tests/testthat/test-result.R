@@ -9,3 +9,8 @@ test_that("print shows the counts and returns its argument invisibly", {
 test_that("a printed bound is rounded up", {
   expect_match(describe_method(3, list(operator = 0.01201)), "0.013 (", fixed = TRUE)
 })
+
+test_that("a result without intervals says so", {
+  fit <- kernel_acf(lynx, 2, FALSE)
+  expect_error(confint(fit), "no confidence intervals", class = "kautocov_error")
+})
