@@ -2,9 +2,8 @@
 #ifndef KAUTOCOV_CORE_MATRIX_H
 #define KAUTOCOV_CORE_MATRIX_H
 
-#include <Eigen/Core>
-
 #include "context.h"
+#include "eigen.h"
 
 namespace kautocov {
 
