@@ -29,7 +29,7 @@ run <- function(call, files, in_memory = FALSE, workers = 0) {
   }, list(call, files, in_memory, workers))
 }
 
-for (call in alist(kernel_acf(x, 40), kernel_koopman(x, ncomp = 3))) {
+for (call in alist(kernel_acf(x, 40), kernel_koopman(x))) {
   chunked <- run(call, files)
   held <- run(call, files, in_memory = TRUE)
   cat(sprintf(
