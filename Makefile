@@ -5,7 +5,7 @@ PACKAGES = Rscript tools/install-packages.R
 .PHONY: demo test install document lint check bench clean
 
 demo: install
-	mkdir -p build
+	mkdir -p out
 	Rscript tools/demo.R
 
 test: install
@@ -28,13 +28,13 @@ lint: install
 # `make test` runs the tests, so the check leaves them out.
 check:
 	$(PACKAGES) Imports LinkingTo Suggests
-	mkdir -p build
-	cd build && rm -f kautocov_*.tar.gz && MAKEFLAGS=-j2 R CMD build ..
-	cd build && MAKEFLAGS=-j2 R CMD check --no-manual --no-tests kautocov_*.tar.gz
-	! grep -E '^Status:.*(ERROR|WARNING)' build/kautocov.Rcheck/00check.log
+	mkdir -p out
+	cd out && rm -f kautocov_*.tar.gz && MAKEFLAGS=-j2 R CMD build ..
+	cd out && MAKEFLAGS=-j2 R CMD check --no-manual --no-tests kautocov_*.tar.gz
+	! grep -E '^Status:.*(ERROR|WARNING)' out/kautocov.Rcheck/00check.log
 
 bench: install
 	Rscript inst/bench/run.R $(FILTER)
 
 clean:
-	rm -rf build src/*.o src/core/*.o src/*.so src/*.dll
+	rm -rf out src/*.o src/core/*.o src/*.so src/*.dll
