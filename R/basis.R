@@ -8,6 +8,8 @@ max_rank <- 5000L
 default_rank <- 256L
 default_tol <- 2e-4
 
+lowrank_hint <- "Use `method = \"lowrank\"`, whose error is certified and set by `tol`."
+
 # The arguments that every fitting function shares.
 engine_settings <- function(method, tol, rank) {
   list(
@@ -161,12 +163,16 @@ initial_basis <- function(input, goal, origin = NULL) {
   grow(basis, sample_points(input, goal), goal$rank)
 }
 
+# Whether the basis misses only round-off of one `side` of the moments.
+is_spanned <- function(side) {
+  side$residual <= 1e-13 * (side$variance + sum(side$mean^2))
+}
+
 # `coverage` is one side of the moments at some lag. The basis comes back
 # unchanged if it is within twice its tolerance, or cannot be improved.
 refine_basis <- function(input, basis, coverage, goal) {
   rank <- basis_rank(basis)
-  round_off <- 1e-13 * (coverage$variance + sum(coverage$mean^2))
-  if (rank >= goal$rank || coverage$residual <= round_off ||
+  if (rank >= goal$rank || is_spanned(coverage) ||
         cpp_shortfall(coverage, goal, rank) <= 2) {
     return(basis)
   }

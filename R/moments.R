@@ -106,14 +106,13 @@ check_exact_size <- function(input, goal, origin, lags) {
   }
   points <- input$points
   what <- paste0("`method = \"exact\"` on ", counted(points, "point"))
-  hint <- "Use `method = \"lowrank\"`, whose error is certified and set by `tol`."
-  check_memory(8 * as.double(points)^2, what, hint)
+  check_memory(8 * as.double(points)^2, what, lowrank_hint)
   bytes <- moment_bytes(points, lags)
   if (bytes > memory_limit) {
     goal$rank <- 768L
     sample <- initial_sample(input, 1024L)
     trial <- grow_basis(input, empty_basis(input, origin), sample, goal)
-    if (!trial$converged) check_memory(bytes, what, hint)
+    if (!trial$converged) check_memory(bytes, what, lowrank_hint)
   }
 }
 

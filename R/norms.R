@@ -104,20 +104,19 @@ on_a_line <- function(inputs) {
 
 swept_sums <- function(inputs, lags) {
   points <- max(vapply(inputs, `[[`, 0, "points"))
-  hint <- "Use `method = \"lowrank\"`, whose error is certified and set by `tol`."
   line <- on_a_line(inputs)
   if (points > max_sweep && !line) {
     fail(
       "limit", "`method = \"exact\"` takes quadratic time, and ",
       counted(points, "point"), " are above its limit of ",
       whole_number(max_sweep), ".",
-      hint = hint
+      hint = lowrank_hint
     )
   }
   width <- sum(vapply(inputs, point_dimension, 0L))
   # Runs are laid out a whole lag apart.
   times <- points + length(inputs[[1]]$series$runs) * as.double(max(abs(lags)))
-  check_memory(8 * times * (width + 2 * length(lags) * !line), "The exact sweep", hint)
+  check_memory(8 * times * (width + 2 * length(lags) * !line), "The exact sweep", lowrank_hint)
   sides <- lapply(inputs, function(input) {
     engine_side(held_input(input), list(origin = choose_origin(input, always = TRUE)))
   })

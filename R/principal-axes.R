@@ -49,10 +49,6 @@ basis_at_rank <- function(input, basis, side, rank) {
   if (basis_rank(larger) > basis_rank(basis)) larger
 }
 
-is_spanned <- function(side) {
-  side$residual <= 1e-13 * (side$variance + sum(side$mean^2))
-}
-
 # The share of each eigenvalue that the basis loses. To first order the loss is
 # z' R z / n^2, with z the standardised scores and R the Gram matrix less that of
 # the features. The part off the diagonal is estimated on a sample of rows. The
