@@ -37,4 +37,4 @@ bench: install
 	Rscript inst/bench/run.R $(FILTER)
 
 clean:
-	rm -rf out src/*.o src/core/*.o src/*.so src/*.dll
+	rm -rf out src/*/*.o src/*.so src/*.dll

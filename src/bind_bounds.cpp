@@ -29,7 +29,7 @@ MixingSteps as_steps(const Rcpp::List& table, double shift) {
 }
 
 // From term_bounds().
-TermBounds as_terms(const Rcpp::NumericVector& terms) {
+TermBounds as_term_bounds(const Rcpp::NumericVector& terms) {
   return {terms[0], terms[1], terms[2], terms[3], terms[4], terms[5]};
 }
 
@@ -69,7 +69,7 @@ std::vector<double> cpp_moment_bounds(const Rcpp::List& steps, double shift,
                                       const Rcpp::NumericVector& terms,
                                       const Rcpp::List& design) {
   const MomentBounds bounds =
-      moment_bounds(as_steps(steps, shift), as_terms(terms),
+      moment_bounds(as_steps(steps, shift), as_term_bounds(terms),
                     {numbers(design, "sizes"), numbers(design, "repeats"),
                      numbers(design, "near")});
   return {bounds.v1, bounds.v2, bounds.w};
@@ -87,7 +87,7 @@ Rcpp::NumericMatrix cpp_blocking_radii(const Rcpp::List& steps, double shift,
                                        const Rcpp::NumericVector& terms,
                                        double n, const Rcpp::NumericVector& p) {
   const MixingSteps mixing = as_steps(steps, shift);
-  const Blocking blocking(mixing, as_terms(terms), n);
+  const Blocking blocking(mixing, as_term_bounds(terms), n);
   Matrix radii(p.size(), 2);
   for (Index i = 0; i < radii.rows(); ++i) {
     radii(i, 0) = blocking.hoeffding(p[i]);

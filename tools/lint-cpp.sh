@@ -8,7 +8,7 @@ mapfile -t own < <(find src -name '*.h' -o -name '*.cpp' ! -name RcppExports.cpp
 clang-format --dry-run --Werror "${own[@]}"
 
 sources=("$@")
-if [ $# -eq 0 ]; then mapfile -t sources < <(printf '%s\n' "${own[@]}" | grep '[.]cpp$'); fi
+if [ $# -eq 0 ]; then sources=(src/bind*.cpp src/core/*.cpp); fi
 mapfile -t includes < <(Rscript -e 'for (path in c(R.home("include"),
   sapply(c("Rcpp", "RcppEigen", "RcppParallel"), function(package)
     system.file("include", package = package)))) writeLines(c("-isystem", path))')

@@ -9,11 +9,11 @@ RowMatrix batch_gram(const Context& context, const RowMatrix& head,
                      const std::vector<Index>& breaks) {
   // One tile of every S_b fits in the cache.
   constexpr Index kTile = 24;
-  constexpr Index kSlots = 4;
+  constexpr Index kGrams = 4;
   const auto batches = static_cast<Index>(breaks.size()) - 1;
   const Index across = block_count(tail.cols(), kTile);
   const Index tiles = across * block_count(head.cols(), kTile);
-  std::vector<RowMatrix> grams(std::clamp<Index>(tiles, 1, kSlots),
+  std::vector<RowMatrix> grams(std::clamp<Index>(tiles, 1, kGrams),
                                RowMatrix::Zero(batches, batches));
   const auto add_tile = [&](Index tile, Index slot, int) {
     const Index i = tile / across * kTile;

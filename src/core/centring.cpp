@@ -1,12 +1,6 @@
 #include "centring.h"
 
 namespace kautocov {
-namespace {
-
-// A variance below this share of the uncentred one is round-off.
-constexpr double kConstant = 1e-12;
-
-}  // namespace
 
 SweepResult centre(const Vector& products, const Centring& centring) {
   const Index lags = products.size();

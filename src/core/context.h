@@ -8,6 +8,9 @@
 
 namespace kautocov {
 
+// Enough partial sums to keep the threads busy, where they are small.
+constexpr Index kSlots = 16;
+
 // Results never depend on the number of threads: callers cut work into tasks
 // by the size of the problem alone, and add up slots in a fixed order.
 class Context {

@@ -18,7 +18,6 @@ constexpr double kNearWidth = 576;
 constexpr Index kShortestForFar = 5000;
 // The far variance comes from the scatter between blocks of this many rows.
 constexpr Index kFarBlock = 128;
-constexpr Index kSlots = 16;
 
 // The points and centred features of a stretch of time.
 struct Stretch {

@@ -6,9 +6,6 @@
 namespace kautocov {
 namespace {
 
-// A variance below this share of the sums that it came from is round-off.
-constexpr double kConstant = 1e-12;
-
 RowMatrix zero_sum(Index rank) {
   const Index size = rank + FeatureWindow::kExtras;
   return RowMatrix::Zero(size, round_up(size, kMaxLanes));

@@ -12,6 +12,9 @@ using Matrix = Eigen::MatrixXd;
 using RowMatrix =
     Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
+// A variance below this share of the sums that it came from is round-off.
+constexpr double kConstant = 1e-12;
+
 // c = a b, for matrices, blocks, maps or transposes that have storage. The rows
 // of b and c must be contiguous. Set further fields before running it.
 template <typename A, typename B, typename C>

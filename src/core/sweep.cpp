@@ -10,7 +10,6 @@
 namespace kautocov {
 namespace {
 
-constexpr Index kSlots = 16;
 constexpr Index kStrip = SweepGram::kStrip;
 
 // One side, with the sums that centring needs.

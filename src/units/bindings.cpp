@@ -1,0 +1,13 @@
+// The entry points.
+#include "../bind.cpp"
+#include "../bind_basis.cpp"
+#include "../bind_bounds.cpp"
+#include "../bind_cme.cpp"
+#include "../bind_components.cpp"
+#include "../bind_context.cpp"
+#include "../bind_filter.cpp"
+#include "../bind_koopman.cpp"
+#include "../bind_moments.cpp"
+#include "../bind_replicates.cpp"
+#include "../bind_separation.cpp"
+#include "../bind_series.cpp"

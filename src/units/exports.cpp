@@ -1,0 +1,4 @@
+// Rcpp's glue includes Eigen, which gives no warnings if it is here first.
+#include "../core/eigen.h"
+
+#include "../RcppExports.cpp"
