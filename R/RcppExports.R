@@ -141,8 +141,8 @@ cpp_sweep <- function(head, tail, first_lag, lag_count, context) {
     .Call(`_kautocov_cpp_sweep`, head, tail, first_lag, lag_count, context)
 }
 
-cpp_line_distances <- function(head, tail, first_lag, lag_count, context) {
-    .Call(`_kautocov_cpp_line_distances`, head, tail, first_lag, lag_count, context)
+cpp_line_norms <- function(head, tail, first_lag, lag_count, laplace, context) {
+    .Call(`_kautocov_cpp_line_norms`, head, tail, first_lag, lag_count, laplace, context)
 }
 
 cpp_replicate_norms <- function(sides, values, rows, first_lag, lag_count, context) {
@@ -151,6 +151,10 @@ cpp_replicate_norms <- function(sides, values, rows, first_lag, lag_count, conte
 
 cpp_autoregress <- function(noise, coefficients, length) {
     .Call(`_kautocov_cpp_autoregress`, noise, coefficients, length)
+}
+
+cpp_permutations <- function(size, count) {
+    .Call(`_kautocov_cpp_permutations`, size, count)
 }
 
 cpp_joint_diagonalise <- function(matrices, size, tolerance, context) {

@@ -19,6 +19,10 @@ engine_settings <- function(method, tol, rank) {
   )
 }
 
+sets_accuracy <- function(settings) {
+  settings$method == "exact" || !is.null(settings$rank %||% settings$tol)
+}
+
 # When to stop adding pivots: see BasisGoal in src/core/basis.h. What the user
 # gives is used as given. The default tolerance is relaxed as the rank grows, the
 # sooner the longer the series, since error from sampling soon dwarfs it.

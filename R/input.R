@@ -75,6 +75,9 @@ emptiest_column <- function(input) {
 # may repeat, and start again with each run or chunk.
 notice_counter <- function(input, name) {
   series <- input$series
+  if (length(series$columns$names) < 2) {
+    return()
+  }
   pattern <- paste0(
     "^(X|X[.]1|[.]{3}1|Unnamed.*)$|",
     "^(?i:t|time|timestamp|date|datetime|day|year|index|id|row|step)$"
@@ -96,7 +99,8 @@ notice_counter <- function(input, name) {
 
 # Kernels without a bandwidth raise the data's scale to the fourth power or more.
 check_underflow <- function(input, name) {
-  spread <- max(diff(input$series$ranges[1:2, varying_columns(input)]))
+  ranges <- input$series$ranges[, varying_columns(input), drop = FALSE]
+  spread <- max(ranges[2, ] - ranges[1, ])
   types <- if (spread < 1e-60) leaf_types(input$kernel)
   if (any(types %in% unbounded_types)) {
     fail(

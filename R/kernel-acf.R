@@ -110,7 +110,7 @@ check_lag_max <- function(lag.max, input) {
 
 # What a result reports from lagged_norms().
 correlation_fields <- function(norms, lags, clock) {
-  paired <- ifelse(norms$n > 0, 1, NA)
+  paired <- c(NA, 1)[1 + (norms$n > 0)]
   acf <- paired * normalise(norms$cross, norms$head, norms$tail)
   lower <- norms$lower
   upper <- norms$upper
@@ -118,11 +118,11 @@ correlation_fields <- function(norms, lags, clock) {
   most <- normalise(upper$cross, lower$head, lower$tail)
   # The basis may have missed all that varies on one side.
   most[upper$cross > 0 & lower$head * lower$tail == 0] <- 1
-  plain <- pmin(pmax(acf, least), most)
+  plain <- pmin.int(pmax.int(acf, least), most)
   list(
     lag = lags, time = lags * clock$step, acf = acf, hsic = paired * norms$cross,
     n = norms$n, approx.error = paired * norms$error,
-    acf.error = pmax(most - plain, plain - least),
+    acf.error = pmax.int(most - plain, plain - least),
     rank = if (is.null(norms$bases)) NA else vapply(norms$bases, basis_rank, 0L)
   )
 }

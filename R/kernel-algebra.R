@@ -42,7 +42,8 @@ kernel_sum <- function(kernels, weights) {
   )
 }
 
-is_leaf <- function(kernel) is.null(kernel[["parts"]])
+# Called so often that the search for a method of `[[` shows on a short series.
+is_leaf <- function(kernel) is.null(.subset2(kernel, "parts"))
 
 kernel_leaves <- function(kernel) {
   if (is_leaf(kernel)) {

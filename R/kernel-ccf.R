@@ -140,8 +140,7 @@ cross_verdict <- function(inputs, lags, norms, settings, level, replicates) {
 # needed, or if the user has chosen the accuracy.
 feature_sketch <- function(inputs, excerpts, norms, settings, most = 12L) {
   single <- all(vapply(inputs, point_dimension, 0L) == 1)
-  chosen <- settings$method == "exact" || !is.null(settings$rank %||% settings$tol)
-  if (chosen || max(norms$n) <= if (single) 3000 else 1000) {
+  if (sets_accuracy(settings) || max(norms$n) <= if (single) 3000 else 1000) {
     return(NULL)
   }
   sides <- Map(leading_features, excerpts, excerpts, most, 1)

@@ -11,8 +11,8 @@ complete_kernel <- function(kernel, series, name) {
     kernel <- if (only_categories) delta_kernel() else gaussian_kernel()
   }
   if (!names_columns(check_kernel(kernel))) {
-    left <- setdiff(seq_along(kinds), used_columns(kernel, series))
-    for (j in setdiff(left, categories)) reject_column(series, j, name)
+    left <- which(!seq_along(kinds) %in% used_columns(kernel, series))
+    for (j in left[!left %in% categories]) reject_column(series, j, name)
     if (length(left) > 0) {
       check_categories(series, left, name)
       kernel <- kernel * delta_kernel()
@@ -29,11 +29,10 @@ names_columns <- function(kernel) {
 # The positions of the columns that a leaf of `kernel` takes.
 leaf_columns <- function(leaf, kernel, series) {
   kinds <- series$columns$kinds
-  if (is.character(leaf$columns)) {
-    return(match(leaf$columns, series$columns$names))
-  }
+  leaf <- unclass(leaf)
   if (!is.null(leaf$columns)) {
-    return(leaf$columns)
+    named <- is.character(leaf$columns)
+    return(if (named) match(leaf$columns, series$columns$names) else leaf$columns)
   }
   if (leaf$type == "delta") {
     types <- leaf_types(kernel)
@@ -42,10 +41,13 @@ leaf_columns <- function(leaf, kernel, series) {
       return(labelled)
     }
   }
-  which(kinds == "numeric" | leaf$type %in% c("delta", "custom"))
+  seq_along(kinds)[kinds == "numeric" | leaf$type == "delta" | leaf$type == "custom"]
 }
 
 used_columns <- function(kernel, series) {
+  if (is_leaf(kernel)) {
+    return(leaf_columns(kernel, kernel, series))
+  }
   unique(unlist(lapply(kernel_leaves(kernel), leaf_columns, kernel, series)))
 }
 

@@ -14,7 +14,10 @@
 #' is the largest of the standardised sums, and the p-value allows for that choice.
 #'
 #' The p-value comes from permutations, or for long series from the limit law, as
-#' does the band of [kernel_acf()].
+#' does the band of [kernel_acf()]. A series of over 5,000 points and up to 16 columns
+#' is scored on a small basis, with room for the products of two columns. That keeps the
+#' level, but may miss dependence among the faintest features. Give `tol` or `rank` for the
+#' scores of the whole kernel.
 #'
 #' @section Residuals:
 #' For a fit of [stats::arima()] or [stats::ar()], the null hypothesis is that the
@@ -93,10 +96,11 @@ kernel_serial_test <- function(x, lag.max = NULL, replicates = NULL,
     p.value = outcome$p.value,
     method = paste0("Kernel test of ", subject, ", from ", outcome$method),
     data.name = paste0(if (!is.null(model)) "residuals of ", name),
-    table = data.frame(
-      width = rep(widths, each = length(lags)), lag = lags,
-      time = lags * input$series$clock$step, outcome$columns
-    )
+    table = list2DF(c(
+      list(width = rep(widths, each = length(lags)), lag = rep(lags, length(widths))),
+      list(time = rep(lags * input$series$clock$step, length(widths))),
+      lapply(outcome$columns, unname)
+    ))
   ))
 }
 

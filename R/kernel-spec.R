@@ -25,14 +25,19 @@ kernel_spec <- function(input, origin = NULL) {
   })
 }
 
-leaf_spec <- function(leaf, input, origin) {
-  series <- input$series
-  columns <- leaf_columns(leaf, input$kernel, series)
-  type <- switch(leaf$type,
+# One of `kernel_codes`.
+leaf_formula <- function(leaf) {
+  switch(leaf$type,
     matern = if (leaf$nu == 0.5) "laplace" else paste0("matern", leaf$nu),
     linear = "polynomial",
     leaf$type
   )
+}
+
+leaf_spec <- function(leaf, input, origin) {
+  series <- input$series
+  columns <- leaf_columns(leaf, input$kernel, series)
+  type <- leaf_formula(leaf)
   code <- match(type, kernel_codes) - 1L
   if (type == "custom") {
     return(list(

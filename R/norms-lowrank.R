@@ -82,3 +82,14 @@ missed_sums <- function(diagonals, low) {
   cross <- far("cross", ifelse(is.finite(share), share, 0) * dependent)
   Map(`+`, near, list(cross, head, tail))
 }
+
+# The moments at one lag, as if the features were the whole kernel.
+without_residuals <- function(moments) {
+  for (name in c("head", "tail")) {
+    side <- moments[[name]]
+    side$variance <- max(side$variance - side$residual, 0)
+    side$residual <- side$root.residual <- 0
+    moments[[name]] <- side
+  }
+  moments
+}

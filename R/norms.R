@@ -8,14 +8,13 @@
 #   traces             for the head and the tail, n times the variance
 #   plain              the three norms, even if `unbiased`
 # and the `bases`, which are NULL after the exact sweep. With `unbiased` the
-# three norms are U-statistics, and the enclosure is that of the plain ones.
-lagged_norms <- function(inputs, lags, settings, unbiased = FALSE) {
-  route <- choose_route(inputs, settings)
+# three norms are U-statistics, and the enclosure is that of the plain ones. If the
+# `route` is `projected`, the norms are those of the features in place of the kernel's.
+lagged_norms <- function(inputs, lags, settings, unbiased = FALSE,
+                         route = choose_route(inputs, settings)) {
   rank <- max(0L, vapply(route$bases, basis_rank, 0L))
   size <- max(8, min(128, 2^28 %/% (rank + 8)^2 %/% 8))
-  batches <- lapply(seq.int(1, length(lags), size), function(first) {
-    lags[first:min(first + size - 1, length(lags))]
-  })
+  batches <- lag_batches(lags, size)
   progress <- engine_context()$progress
   parts <- vector("list", length(batches))
   for (i in seq_along(batches)) {
@@ -29,6 +28,7 @@ lagged_norms <- function(inputs, lags, settings, unbiased = FALSE) {
         goal$rank <- basis_rank(basis)
         goal
       }, route$goals, fit$bases)
+      if (isTRUE(route$projected)) fit$moments <- lapply(fit$moments, without_residuals)
       parts[[i]] <- low_rank_sums(inputs, fit, unbiased)
     }
     if (i < length(batches)) progress(i / length(batches))
@@ -39,6 +39,12 @@ lagged_norms <- function(inputs, lags, settings, unbiased = FALSE) {
     norms, sums[c("n", "lower", "upper", "error", "traces")],
     list(plain = sums$norms, bases = route$bases)
   )
+}
+
+lag_batches <- function(lags, size) {
+  lapply(seq.int(1, length(lags), size), function(first) {
+    lags[first:min(first + size - 1, length(lags))]
+  })
 }
 
 # Concatenates the vectors in nested lists of one shape.
@@ -61,12 +67,13 @@ choose_route <- function(inputs, settings) {
   # With few columns the aim for an ACF is 1e-4, which heavy tails make costly:
   # the basis may grow larger, and the sweep stays the cheaper route for longer.
   few <- all(vapply(inputs, point_dimension, 0L) <= 3)
-  # Up to about this rank, moments cost less than the sweep.
-  even <- floor(max(sqrt(points), points / 150))
+  line <- if (settings$method != "lowrank") line_type(inputs) else ""
+  # Up to about this rank, moments cost less than the exact norms.
+  even <- min(floor(max(sqrt(points), points / 150)), if (nzchar(line)) 96)
   exact <- settings$method == "exact"
-  may_sweep <- exact ||
+  may_sweep <- exact || nzchar(line) ||
     (settings$method == "auto" && points <= if (few) 6e4 else 2e4)
-  if ((may_sweep && even < 20) || (settings$method != "lowrank" && on_a_line(inputs))) {
+  if ((may_sweep && even < 20) || line == "distance") {
     return(list(bases = NULL))
   }
   goals <- lapply(inputs, function(input) {
@@ -92,19 +99,37 @@ choose_route <- function(inputs, settings) {
   list(bases = bases, goals = goals)
 }
 
-# The distance kernel on one number has exact norms in time n log n. A lag cannot be
-# interrupted, which limits n.
-on_a_line <- function(inputs) {
-  all(vapply(inputs, function(input) {
+# The distance and the Laplace kernel on one number have exact norms in time n log n.
+# Returns the type that all inputs have, or "". A lag cannot be interrupted, which limits n.
+line_type <- function(inputs) {
+  types <- vapply(inputs, function(input) {
     leaves <- kernel_leaves(input$kernel)
-    length(leaves) == 1 && leaves[[1]]$type == "distance" && input$delays == 1 &&
-      length(used_columns(input$kernel, input$series)) == 1 && row_count(input) <= 5e6
-  }, NA))
+    type <- leaf_formula(leaves[[1]])
+    single <- type %in% c("distance", "laplace") && length(leaves) == 1 && input$delays == 1 &&
+      length(used_columns(input$kernel, input$series)) == 1
+    if (single && row_count(input) <= 5e6) type else ""
+  }, "")
+  if (all(types == "distance")) {
+    return("distance")
+  }
+  if (all(types == "laplace") && all(vapply(inputs, sorts_well, NA))) "laplace" else ""
+}
+
+# Sorting pays on a long series. Its sums are centred last, so they would lose their digits
+# if most kernel values were near the largest.
+sorts_well <- function(input) {
+  if (input$points <= 1000 || is_stored(input)) {
+    return(FALSE)
+  }
+  points <- input_points(input, spread_points(input, 64))
+  gram <- run_engine(cpp_gram, kernel_spec(input), points, points)
+  mean(gram) < 0.9 * gram[1]
 }
 
 swept_sums <- function(inputs, lags) {
   points <- max(vapply(inputs, `[[`, 0, "points"))
-  line <- on_a_line(inputs)
+  type <- line_type(inputs)
+  line <- nzchar(type)
   if (points > max_sweep && !line) {
     fail(
       "limit", "`method = \"exact\"` takes quadratic time, and ",
@@ -120,10 +145,12 @@ swept_sums <- function(inputs, lags) {
   sides <- lapply(inputs, function(input) {
     engine_side(held_input(input), list(origin = choose_origin(input, always = TRUE)))
   })
-  sums <- run_engine(
-    if (line) cpp_line_distances else cpp_sweep,
-    sides[[1]], if (length(sides) > 1) sides[[2]], lags[1], length(lags)
-  )
+  tail <- if (length(sides) > 1) sides[[2]]
+  sums <- if (line) {
+    run_engine(cpp_line_norms, sides[[1]], tail, lags[1], length(lags), type == "laplace")
+  } else {
+    run_engine(cpp_sweep, sides[[1]], tail, lags[1], length(lags))
+  }
   check_overflow(unlist(sums, use.names = FALSE))
   norms <- lapply(sums$all, function(total) pmax.int(total, 0) / sums$n^2)
   list(

@@ -10,8 +10,8 @@
 #   features      centred, on an excerpt
 
 # The law for `input`, given its `norms`, or NULL where resampling is
-# affordable and clearly more accurate.
-limit_law <- function(input, norms) {
+# affordable and clearly more accurate. With a `basis`, the norms are those of its features.
+limit_law <- function(input, norms, basis = NULL) {
   n <- stats::median(norms$n[norms$n > 0])
   at <- which.max(norms$n)
   variance <- norms$traces$head[at] / norms$n[at]
@@ -20,24 +20,37 @@ limit_law <- function(input, norms) {
   }
   # The sum of l^2, less the diagonal of the Gram matrix.
   spread <- max(norms$plain$head[at] / variance^2 - 1 / n, 1 / n)
-  kurtosis <- feature_kurtosis(input, variance, n)
+  kurtosis <- feature_kurtosis(input, variance, n, basis)
   roughness <- (kurtosis - 1) / (sqrt(n) * spread)
   resample <- c(n * spread < 10, roughness > 0.1, roughness > 0.7)
   if (any(resample & input$points <= c(3000, 2e4, 2e5))) {
     return(NULL)
   }
   excerpt <- null_excerpts(list(input), 2048, 0)[[1]]
-  fit <- coarse_fit(excerpt, 32L)
+  fit <- law_fit(excerpt, basis, 32L)
   features <- feature_rows(excerpt, fit$basis, fit$moments$mean)
+  features <- features[!is.na(features[, 1]), , drop = FALSE]
+  # A bounded kernel has features of nearly one length, but their projections do not.
+  lengths <- rowSums(features^2)
+  uneven <- if (!is.null(basis) && any(lengths > 0)) mean(lengths^2) / mean(lengths)^2
   c(
     leading_terms(fit$moments, spread),
     list(
-      variance = 2 * spread^2 + (kurtosis - 1)^2 / n,
+      variance = 2 * spread^2 + (max(kurtosis, uneven) - 1)^2 / n,
       jump = if (n * spread < 20) 2 / n else 0,
       burst = max(kurtosis - 3, 0) / sqrt(n),
-      features = features[!is.na(features[, 1]), , drop = FALSE]
+      features = features
     )
   )
+}
+
+# As coarse_fit(), unless there is a `basis` whose features stand for the kernel.
+law_fit <- function(input, basis, most) {
+  if (is.null(basis)) {
+    return(coarse_fit(input, most))
+  }
+  moments <- lagged_moments(list(input), list(basis), 0L)[[1]]
+  list(basis = basis, moments = without_residuals(moments)$head)
 }
 
 # The shape of the spectrum comes from `moments` on an excerpt, and its scale from
@@ -55,14 +68,14 @@ leading_terms <- function(moments, spread) {
 
 # E |phi(X) - mean|^4 / variance^2. It counts as 1 where the kernel's bound shows
 # that it cannot matter for `n` pairs.
-feature_kurtosis <- function(input, variance, n) {
+feature_kurtosis <- function(input, variance, n, basis = NULL) {
   bound <- fold_kernel(input$kernel, function(leaf) {
     if (leaf$type %in% c(unbounded_types, "custom")) leaf$bound %||% Inf else 1
   })
   if (bound / variance <= max(4, 0.01 * sqrt(n))) {
     return(1)
   }
-  fit <- coarse_fit(input, max(32L, min(point_dimension(input), default_rank)))
+  fit <- law_fit(input, basis, max(32L, min(point_dimension(input), default_rank)))
   covered <- sum(diag(fit$moments$cov))
   if (covered > 0) fourth_moment(input, fit) / covered^2 else 1
 }

@@ -6,7 +6,8 @@
 dependence_score <- function(n, cross, traces, share = 1) {
   score <- 1 + share * ((n - 1) * cross / traces - 1)
   score[!(traces > 0 & n > 1)] <- 0
-  pmax(score, 0)
+  score[score < 0] <- 0
+  score
 }
 
 # The scores of the result of lagged_norms().
@@ -78,8 +79,7 @@ copy_scores <- function(sides, copies, lags) {
     values <- tail$features
   }
   share <- prod(vapply(rep_len(sides, 2), function(side) side$share %||% 1, 0))
-  batches <- unname(split(lags, (seq_along(lags) - 1) %/% 128))
-  do.call(cbind, lapply(batches, function(batch) {
+  do.call(cbind, lapply(lag_batches(lags, 128), function(batch) {
     norms <- run_engine(cpp_replicate_norms, sides, values, rows, batch[1], length(batch))
     check_overflow(norms$cross + norms$traces)
     dependence_score(norms$n, norms$cross, norms$traces, share)
@@ -161,14 +161,16 @@ side_features <- function(side, input) {
   feature_rows(input, side$basis, side$center, side$axes)
 }
 
+coarse_route <- function(input, most, tol = 0.05) {
+  goal <- list(tol = tol, knee = Inf, loosest = tol, rank = min(most, input$points), exact = FALSE)
+  basis <- initial_basis(input, goal, choose_origin(input, always = TRUE))
+  list(bases = list(basis), goals = list(goal))
+}
+
 # A `basis` of rank up to `most`, and the `moments` of one side at lag 0.
 coarse_fit <- function(input, most, tol = 0.05) {
-  goal <- list(
-    tol = tol, knee = Inf, loosest = tol, rank = min(most, input$points),
-    exact = FALSE
-  )
-  basis <- initial_basis(input, goal, choose_origin(input, always = TRUE))
-  fit <- fit_moments(list(input), list(basis), list(goal), 0L)
+  route <- coarse_route(input, most, tol)
+  fit <- fit_moments(list(input), route$bases, route$goals, 0L)
   list(basis = fit$bases[[1]], moments = fit$moments[[1]]$head)
 }
 

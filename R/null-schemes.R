@@ -9,16 +9,25 @@ observed_rows <- function(input) {
   if (length(input$missing) > 0) rows[-input$missing] else rows
 }
 
-# `reorder(size)` gives an order for the observed rows.
+# `reorder(size, count)` gives orders for the observed rows, a column each.
 reordering <- function(input, reorder) {
   observed <- observed_rows(input)
-  size <- length(observed)
   function(count) {
+    orders <- reorder(length(observed), count)
+    if (length(input$missing) == 0) {
+      return(list(rows = orders))
+    }
     rows <- matrix(seq_len(row_count(input)), row_count(input), count)
-    orders <- vapply(seq_len(count), function(copy) reorder(size), integer(size))
     rows[observed, ] <- observed[orders]
     list(rows = rows)
   }
+}
+
+# The same, where `reorder(size)` gives one order.
+reordering_each <- function(input, reorder) {
+  reordering(input, function(size, count) {
+    matrix(vapply(seq_len(count), function(copy) reorder(size), integer(size)), size)
+  })
 }
 
 # Copies whose new `values` are stacked, with the gaps of `input` put back.
@@ -28,12 +37,12 @@ stacked_copies <- function(input, values) {
   list(values = values, rows = rows)
 }
 
-permutations <- function(input) reordering(input, sample.int)
+permutations <- function(input) reordering(input, cpp_permutations)
 
 # Cuts the series, read as a circle, into eight blocks and shuffles them. That
 # breaks its link to another series, and little of its own memory.
 block_shuffles <- function(input) {
-  reordering(input, function(size) {
+  reordering_each(input, function(size) {
     blocks <- min(8L, size)
     ends <- (0:blocks * as.double(size)) %/% blocks
     taken <- sample.int(blocks)
@@ -45,7 +54,7 @@ block_shuffles <- function(input) {
 rotations <- function(count) {
   function(input) {
     done <- 0
-    reordering(input, function(size) {
+    reordering_each(input, function(size) {
       done <<- done + 1
       as.integer((seq_len(size) + (done - 0.5) * size / count) %% size) + 1L
     })
@@ -69,7 +78,7 @@ run_shuffles <- function(input) {
   group <- (rank(sizes, ties.method = "min")[ranked] - 1) %/% 8
   group <- pmin(group, groups - 1)
   within <- sequence(sizes) - 1L
-  reordering(input, function(size) {
+  reordering_each(input, function(size) {
     source <- integer(length(sizes))
     source[ranked] <- ranked[order(group, stats::runif(length(sizes)))]
     rep(starts[source], sizes) + within %% rep(sizes[source], sizes) + 1L

@@ -29,8 +29,11 @@ iid_portmanteau <- function(input, widths, lags, settings, terms, replicates) {
     return(resample(input))
   }
   views <- width_views(input, widths)
-  norms <- lapply(views, lagged_norms, lags, settings)
-  laws <- Map(function(view, norms) limit_law(view[[1]], norms), views, norms)
+  projected <- plain && suits_features(input, settings)
+  norms <- lapply(views, if (projected) feature_norms else lagged_norms, lags, settings)
+  laws <- Map(function(view, norms) {
+    limit_law(view[[1]], norms, if (projected) norms$bases[[1]])
+  }, views, norms)
   if (any(lengths(laws) == 0) || !is_long(stats::median(norms[[1]]$n), lags)) {
     return(resample(input))
   }
@@ -39,6 +42,22 @@ iid_portmanteau <- function(input, widths, lags, settings, terms, replicates) {
     return(limit_portmanteau(laws, scores, norms[[1]]$n > 1))
   }
   resample(stand_in(input, max(vapply(laws, `[[`, 0, "burst")), lags), scores)
+}
+
+# A test keeps its level under any features, and the faint ones add little power. So a long
+# series is tested on a small basis, unless its many columns would need a large one.
+suits_features <- function(input, settings) {
+  input$points > 5000 && point_dimension(input) <= 16 && !sets_accuracy(settings)
+}
+
+# The basis has room for each level of a factor, or for all products of two columns.
+feature_norms <- function(view, lags, settings) {
+  input <- view[[1]]
+  levels <- basis_rank(natural_basis(input, default_rank) %||% empty_basis(input))
+  products <- choose(point_dimension(input) + 2, 2)
+  most <- min(max(32 + ceiling(2.5 * products), levels), default_rank)
+  route <- coarse_route(input, most, 0.02)
+  lagged_norms(view, lags, settings, route = c(route, projected = TRUE))
 }
 
 # The data and their residuals get independent surrogates. Their own sums tend to rise

@@ -4,10 +4,9 @@
 format_version <- 1L
 
 new_result <- function(fields, class) {
-  structure(
-    c(fields, list(format = format_version)),
-    class = c(class, "kautocov_result")
-  )
+  result <- c(fields, list(format = format_version))
+  class(result) <- c(class, "kautocov_result")
+  result
 }
 
 describe <- function(x) UseMethod("describe")

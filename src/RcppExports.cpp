@@ -476,17 +476,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_line_distances
-Rcpp::List cpp_line_distances(const Rcpp::List& head, SEXP tail, int first_lag, int lag_count, const Rcpp::List& context);
-RcppExport SEXP _kautocov_cpp_line_distances(SEXP headSEXP, SEXP tailSEXP, SEXP first_lagSEXP, SEXP lag_countSEXP, SEXP contextSEXP) {
+// cpp_line_norms
+Rcpp::List cpp_line_norms(const Rcpp::List& head, SEXP tail, int first_lag, int lag_count, bool laplace, const Rcpp::List& context);
+RcppExport SEXP _kautocov_cpp_line_norms(SEXP headSEXP, SEXP tailSEXP, SEXP first_lagSEXP, SEXP lag_countSEXP, SEXP laplaceSEXP, SEXP contextSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type head(headSEXP);
     Rcpp::traits::input_parameter< SEXP >::type tail(tailSEXP);
     Rcpp::traits::input_parameter< int >::type first_lag(first_lagSEXP);
     Rcpp::traits::input_parameter< int >::type lag_count(lag_countSEXP);
+    Rcpp::traits::input_parameter< bool >::type laplace(laplaceSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type context(contextSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_line_distances(head, tail, first_lag, lag_count, context));
+    rcpp_result_gen = Rcpp::wrap(cpp_line_norms(head, tail, first_lag, lag_count, laplace, context));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -514,6 +515,18 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type coefficients(coefficientsSEXP);
     Rcpp::traits::input_parameter< int >::type length(lengthSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_autoregress(noise, coefficients, length));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_permutations
+Rcpp::IntegerMatrix cpp_permutations(int size, int count);
+RcppExport SEXP _kautocov_cpp_permutations(SEXP sizeSEXP, SEXP countSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::RNGScope rcpp_rngScope_gen;
+    Rcpp::traits::input_parameter< int >::type size(sizeSEXP);
+    Rcpp::traits::input_parameter< int >::type count(countSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_permutations(size, count));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -624,9 +637,10 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kautocov_cpp_moments", (DL_FUNC) &_kautocov_cpp_moments, 6},
     {"_kautocov_cpp_diagonal_sums", (DL_FUNC) &_kautocov_cpp_diagonal_sums, 7},
     {"_kautocov_cpp_sweep", (DL_FUNC) &_kautocov_cpp_sweep, 5},
-    {"_kautocov_cpp_line_distances", (DL_FUNC) &_kautocov_cpp_line_distances, 5},
+    {"_kautocov_cpp_line_norms", (DL_FUNC) &_kautocov_cpp_line_norms, 6},
     {"_kautocov_cpp_replicate_norms", (DL_FUNC) &_kautocov_cpp_replicate_norms, 6},
     {"_kautocov_cpp_autoregress", (DL_FUNC) &_kautocov_cpp_autoregress, 3},
+    {"_kautocov_cpp_permutations", (DL_FUNC) &_kautocov_cpp_permutations, 2},
     {"_kautocov_cpp_joint_diagonalise", (DL_FUNC) &_kautocov_cpp_joint_diagonalise, 4},
     {"_kautocov_cpp_binned_information", (DL_FUNC) &_kautocov_cpp_binned_information, 4},
     {"_kautocov_cpp_column_ranges", (DL_FUNC) &_kautocov_cpp_column_ranges, 1},

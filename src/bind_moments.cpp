@@ -4,7 +4,7 @@
 
 #include "bind.h"
 #include "core/diagonals.h"
-#include "core/line_distances.h"
+#include "core/line_norms.h"
 #include "core/moments.h"
 #include "core/sweep.h"
 
@@ -77,10 +77,11 @@ Rcpp::List wrap_exact(const SweepResult& sums) {
       Rcpp::Named("tail.trace") = wrap_vector(sums.tail_trace));
 }
 
-LineSide as_line_side(const Rcpp::List& side) {
+LineSide as_line_side(const Rcpp::List& side, bool laplace) {
   const Rcpp::List term = Rcpp::as<Rcpp::List>(side["spec"])[0];
   const Rcpp::List factor = Rcpp::as<Rcpp::List>(term["factors"])[0];
   return {as_series(side["input"]), Rcpp::as<int>(factor["columns"]) - 1,
+          laplace ? Rcpp::as<double>(factor["scale"]) : 0.5,
           Rcpp::as<double>(term["weight"])};
 }
 
@@ -133,12 +134,18 @@ Rcpp::List cpp_sweep(const Rcpp::List& head, SEXP tail, int first_lag,
       sweep(as_context(context), x, y ? *y : x, {first_lag, lag_count}));
 }
 
-// The same, if each side is the distance kernel on one number.
+// The same, if both sides have the distance kernel on one number, or both the
+// Laplace kernel.
 // [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_line_distances(const Rcpp::List& head, SEXP tail, int first_lag,
-                              int lag_count, const Rcpp::List& context) {
-  const LineSide x = as_line_side(head);
-  const std::optional<LineSide> y = unless_null(tail, as_line_side);
-  return wrap_exact(line_distances(as_context(context), x, y ? *y : x,
-                                   {first_lag, lag_count}));
+Rcpp::List cpp_line_norms(const Rcpp::List& head, SEXP tail, int first_lag,
+                          int lag_count, bool laplace,
+                          const Rcpp::List& context) {
+  const auto convert = [laplace](SEXP side) {
+    return as_line_side(side, laplace);
+  };
+  const LineSide x = convert(head);
+  const std::optional<LineSide> y = unless_null(tail, convert);
+  return wrap_exact(line_norms(as_context(context),
+                               laplace ? kLaplaceLine : kDistanceLine, x,
+                               y ? *y : x, {first_lag, lag_count}));
 }

@@ -47,3 +47,20 @@ Rcpp::NumericMatrix cpp_autoregress(const Rcpp::NumericMatrix& noise,
   return wrap_matrix(
       autoregress(as_matrix(noise), as_matrix(coefficients), length));
 }
+
+// Random orders of 1 to `size`, a column each, from R's generator. One uniform
+// number for each swap is ten times as fast as sample.int(). Its 32 bits leave
+// the choices unequal by size / 2^32, which no test can feel.
+// [[Rcpp::export]]
+Rcpp::IntegerMatrix cpp_permutations(int size, int count) {
+  Rcpp::IntegerMatrix result(size, count);
+  for (Index copy = 0; copy < count; ++copy) {
+    int* order = result.begin() + copy * size;
+    for (int i = 0; i < size; ++i) {
+      const auto place = static_cast<int>(unif_rand() * (i + 1));
+      order[i] = order[place];
+      order[place] = i + 1;
+    }
+  }
+  return result;
+}

@@ -45,6 +45,7 @@ laws <- list(
   t3 = function(n) rt(n, 3),
   cauchy = rcauchy,
   columns = function(n) cbind(rnorm(n), rt(n, 3), rexp(n)),
+  pair = function(n) cbind(rnorm(n), rexp(n)),
   gaps = function(n) with_gaps(rnorm(n)),
   counts = function(n) sample(c(1, rpois(n - 1, 0.03))),
   factor = function(n) factor(sample(20, n, replace = TRUE, prob = 0.5^(1:20)))
@@ -60,9 +61,12 @@ both <- function(x, ...) {
 # Permutations serve the first two lengths, and the limit law the others.
 for (n in c(50, 500, 1500, 1e4, 1e5)) {
   for (name in names(laws)) {
+    # Three columns take seconds for each run at the last length.
+    if (name == if (n == 1e5) "columns" else "pair") next
     cell(sprintf("%s n=%d.", name, n), function() both(laws[[name]](n)))
   }
 }
+cell("ten columns n=6000.", function() both(matrix(rexp(6e4), 6000)))
 cell("delays n=200.", function() both(rnorm(200), delays = 3))
 cell("delays n=5000.", function() both(rnorm(5000), delays = 2))
 cell("linear kernel, t3 n=5000.", function() both(rt(5000, 3), kernel = linear_kernel()))

@@ -52,6 +52,15 @@ void Kernel::combine(const FactorLoop& evaluate, Index rows, Index cols,
 
 void Kernel::gram(const Simd& simd, PointsView a, PointsView b, double* out,
                   Index stride) const {
+  if (table_) {
+    for (Index i = 0; i < a.size; ++i) {
+      const double* row = table_->row(static_cast<Index>(a.data[i])).data();
+      std::transform(
+          b.data, b.data + b.size, out + i * stride,
+          [row](double point) { return row[static_cast<Index>(point)]; });
+    }
+    return;
+  }
   const auto evaluate = [&](const Factor& factor, const KernelOutput& to) {
     if (factor.type == KernelType::kCustom) {
       emit(factor.custom(a, b), to);
@@ -64,6 +73,13 @@ void Kernel::gram(const Simd& simd, PointsView a, PointsView b, double* out,
 
 void Kernel::paired(const Simd& simd, PointsView a, PointsView b,
                     double* out) const {
+  if (table_) {
+    std::transform(
+        a.data, a.data + a.size, b.data, out, [this](double i, double j) {
+          return (*table_)(static_cast<Index>(i), static_cast<Index>(j));
+        });
+    return;
+  }
   const auto evaluate = [&](const Factor& factor, const KernelOutput& to) {
     if (factor.type != KernelType::kCustom) {
       simd.paired(view_of(factor), a, b, to);

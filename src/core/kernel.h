@@ -3,6 +3,7 @@
 #define KAUTOCOV_CORE_KERNEL_H
 
 #include <functional>
+#include <memory>
 #include <stdexcept>
 #include <utility>
 #include <vector>
@@ -36,6 +37,9 @@ class IndefiniteKernel : public std::runtime_error {
 class Kernel {
  public:
   explicit Kernel(std::vector<Term> terms);
+  // Looks its values up in a Gram matrix. A point is then a row number.
+  explicit Kernel(RowMatrix table)
+      : table_(std::make_shared<const RowMatrix>(std::move(table))) {}
 
   // False if a factor is custom, in which case workers must not evaluate it.
   bool thread_safe() const { return thread_safe_; }
@@ -60,6 +64,7 @@ class Kernel {
                Index stride) const;
 
   std::vector<Term> terms_;
+  std::shared_ptr<const RowMatrix> table_;
   bool thread_safe_ = true;
 };
 

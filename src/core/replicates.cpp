@@ -36,6 +36,30 @@ Matrix gather_copy(const Copies& copies, Index copy) {
   return values;
 }
 
+// Whether looking kernel values up beats evaluating them for each copy.
+bool suits_table(const Series& series, Index rows, const Copies& copies) {
+  return series.delays() == 1 && series.dimension() >= 12 && rows <= 3000 &&
+         rows < copies.rows.size() / 4;
+}
+
+// A side whose points are row numbers, for a table of the kernel on `values`.
+SweepSide numbered_side(const Context& context, const SweepSide& side,
+                        const Eigen::Ref<const Matrix>& values,
+                        const Vector& numbers) {
+  const Points points(values);
+  RowMatrix table(points.size(), points.size());
+  fill_gram(context, side.kernel, points.view(), points.view(), table.data(),
+            table.cols());
+  return {{numbers.data(), 1, side.series.runs(), missing_rows(side.series), 1},
+          Kernel(std::move(table))};
+}
+
+Vector row_numbers(Index rows) {
+  Vector numbers(rows);
+  std::iota(numbers.data(), numbers.data() + rows, 0.0);
+  return numbers;
+}
+
 // Each row is followed by 1 and by its squared length. Products of such rows
 // hold the count, the means and the variances of the pairs as well.
 RowMatrix with_extras(const Eigen::Map<const Matrix>& features) {
@@ -97,6 +121,21 @@ void store_products(const Eigen::Ref<const RowMatrix>& sums, Index copy,
 ReplicateNorms swept_replicates(const Context& context, const SweepSide* head,
                                 const SweepSide& tail, const Copies& copies,
                                 LagRange lags) {
+  if (head != nullptr &&
+      suits_table(head->series, head->series.rows(), copies)) {
+    const Series& series = head->series;
+    const Vector numbers = row_numbers(series.rows());
+    const Eigen::Map<const Matrix> values(series.column(0), series.rows(),
+                                          series.dimension());
+    const SweepSide side = numbered_side(context, *head, values, numbers);
+    return swept_replicates(context, &side, tail, copies, lags);
+  }
+  if (suits_table(tail.series, copies.values.rows(), copies)) {
+    const Vector numbers = row_numbers(copies.values.rows());
+    return swept_replicates(
+        context, head, numbered_side(context, tail, copies.values, numbers),
+        {{numbers.data(), numbers.size(), 1}, copies.rows}, lags);
+  }
   ReplicateNorms out = zero_norms(copies, lags);
   const Index count = copies.rows.cols();
   const std::vector<Index> missing = missing_rows(tail.series);

@@ -20,7 +20,7 @@ test_that("copies keep gaps and runs, and are embedded after they are permuted",
   set.seed(1)
   x <- awkward_runs()
   order <- sample(sum(complete.cases(do.call(rbind, x))))
-  scheme <- function(input) reordering(input, function(size) order)
+  scheme <- function(input) reordering_each(input, function(size) order)
   moved <- reorder_runs(x, order)
   for (method in c("exact", "lowrank")) {
     settings <- engine_settings(method, 1e-9, NULL)
@@ -37,13 +37,37 @@ test_that("copies keep gaps and runs, and are embedded after they are permuted",
   }
 })
 
+test_that("many columns are scored through a table of the kernel, to the same effect", {
+  set.seed(1)
+  x <- list(matrix(rnorm(12 * 40, sd = 0.3), 40), matrix(rnorm(12 * 15, sd = 0.3), 15))
+  x[[1]][7, 3] <- NA
+  order <- sample(54)
+  scheme <- function(input) reordering_each(input, function(size) order)
+  input <- prepare_input(x, gaussian_kernel(1))
+  scores <- function(inputs, lags) {
+    resample_scores(list(inputs), lags, engine_settings("exact", NULL, NULL), scheme, 5)[[1]][6, ]
+  }
+  moved <- reorder_runs(x, order)
+  expect_close(scores(list(input), 1:3), oracle_scores(moved, 1:3), 1e-9)
+  expect_close(scores(list(input, input), -2:2), oracle_scores(x, -2:2, 1, moved), 1e-9)
+})
+
+test_that("all permutations are equally likely", {
+  set.seed(1)
+  orders <- cpp_permutations(4, 24000)
+  expect_true(all(apply(orders, 2, sort) == 1:4))
+  counts <- table(colSums(orders * 10^(0:3)))
+  expect_length(counts, 24)
+  expect_gt(chisq.test(counts)$p.value, 0.001)
+})
+
 test_that("p-values are those of a plain permutation test", {
   set.seed(2)
   x <- ar1(60, 0.3)
   set.seed(3)
   fit <- kernel_acf(x, 4, kernel = gaussian_kernel(1), method = "exact", replicates = 39)
   set.seed(3)
-  drawn <- replicate(39, oracle_scores(sample(x), 1:4))
+  drawn <- apply(cpp_permutations(60, 39), 2, function(order) oracle_scores(x[order], 1:4))
   observed <- oracle_scores(x, 1:4)
   expect_equal(fit$p.value, c(NA, (1 + rowSums(drawn >= observed)) / 40))
   beyond <- outer(observed, apply(drawn, 2, max), "<=")

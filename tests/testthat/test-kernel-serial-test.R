@@ -31,6 +31,16 @@ test_that("p-values are about uniform for iid series, by either route", {
   }
 })
 
+test_that("a long series is scored on a small basis, nearly as under the whole kernel", {
+  set.seed(5)
+  e <- rt(6001, 3)
+  x <- cbind(e[-1] * sqrt(1 + 0.3 * pmin(e[-6001]^2, 9)), rnorm(6000))
+  small <- kernel_serial_test(x, 3)
+  whole <- kernel_serial_test(x, 3, method = "exact")
+  expect_lt(small$p.value, 1e-4)
+  expect_equal(small$table$z, whole$table$z, tolerance = 0.1)
+})
+
 test_that("the linear kernel gives the squared correlations of Ljung and Box", {
   set.seed(4)
   test <- kernel_serial_test(lh, 3, 19, kernel = linear_kernel())

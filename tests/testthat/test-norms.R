@@ -76,3 +76,32 @@ test_that("sorting gives the sweep's distance norms, with ties, gaps and two sid
   }
   expect_identical(acf_of(x[[2]], kernel = distance_kernel())[4], 0)
 })
+
+test_that("sorting gives the sweep's Laplace norms, with ties, gaps and far points", {
+  set.seed(7)
+  x <- list(round(rcauchy(2500), 1) + 1e6, c(rep(2, 30), 1:3))
+  y <- lapply(x, function(run) abs(run - 1e6) + rnorm(length(run)))
+  x[[1]][sample(2500, 50)] <- NA
+  settings <- engine_settings("exact", NULL, NULL)
+  for (bandwidth in c(0.001, 1.5)) {
+    kernel <- laplace_kernel(bandwidth)
+    sorted <- lapply(list(x, y), prepare_input, 2 * matern_kernel(bandwidth, 0.5))
+    swept <- lapply(list(x, y), prepare_input, kernel + kernel)
+    expect_identical(c(line_type(sorted), line_type(swept)), c("laplace", ""))
+    for (unbiased in c(FALSE, TRUE)) {
+      norms <- function(inputs) {
+        unlist(lagged_norms(inputs, -2:1, settings, unbiased)[c("n", "cross", "head", "tail")])
+      }
+      expect_close(norms(sorted), norms(swept), 1e-11)
+    }
+  }
+})
+
+test_that("a Laplace kernel that is nearly constant keeps its digits", {
+  set.seed(8)
+  x <- ar1(1500, 0.5)
+  expect_close(
+    acf_of(x, 3, kernel = laplace_kernel(1e7), method = "exact"),
+    acf_of(x, 3, kernel = distance_kernel()), 1e-6
+  )
+})
