@@ -137,15 +137,12 @@ projected_rows <- function(projection, input) {
     feature_rows(input, projection$basis, projection$center, matrix)
   }
   matrix <- projection$matrix
-  if (is.complex(matrix)) {
-    values <- along(cbind(Re(matrix), Im(matrix)))
-    real <- seq_len(ncol(matrix))
-    values <- values[, real, drop = FALSE] + 1i * values[, -real, drop = FALSE]
-  } else {
-    values <- along(matrix)
+  if (!is.complex(matrix)) {
+    return(along(matrix))
   }
-  dimnames(values) <- list(NULL, colnames(matrix))
-  values
+  values <- along(cbind(Re(matrix), Im(matrix)))
+  real <- seq_len(ncol(matrix))
+  values[, real, drop = FALSE] + 1i * values[, -real, drop = FALSE]
 }
 
 # `$scores`, which a series that is not in memory has only on request.

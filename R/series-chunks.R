@@ -119,7 +119,7 @@ read_chunk <- function(sources, run, piece, like = NULL) {
   }
   series <- as_series(
     data,
-    like = like, label = label, keep_empty = TRUE, grid = source_grid(sources, run)
+    like = like, label = label, chunk = TRUE, grid = source_grid(sources, run)
   )
   if (length(series$runs) > 1 || "object" %in% series$columns$kinds) {
     fail(

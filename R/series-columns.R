@@ -2,8 +2,9 @@
 # "numeric", or else its values are codes into its `levels`: the labels of a
 # "factor", "logical" or "text" column, or the objects of an "object" column.
 # With `like`, columns and codes are matched to those of another series.
-# `label` names the series in messages, and `labels` its parts.
-encode_columns <- function(parts, label, like, labels) {
+# `label` names the series in messages, and `labels` its parts. `transient`
+# values may share their memory with the user's, which data.table would change in place.
+encode_columns <- function(parts, label, like, labels, transient = FALSE) {
   tables <- lapply(parts, `[[`, "data")
   columns <- like %||% describe_columns(tables)
   if (length(columns$kinds) == 0 || sum(vapply(tables, table_rows, 0L)) == 0) {
@@ -15,7 +16,9 @@ encode_columns <- function(parts, label, like, labels) {
     values <- tables[[1]]
     shape <- c(NROW(values), length(columns$kinds))
     # A bare matrix is used without a copy.
-    if (!is.double(values) || !identical(attributes(values), list(dim = shape))) {
+    if (transient && is.double(values)) {
+      values <- `attributes<-`(values, list(dim = shape))
+    } else if (!is.double(values) || !identical(attributes(values), list(dim = shape))) {
       values <- as.double(values)
       dim(values) <- shape
     }

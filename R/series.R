@@ -62,17 +62,18 @@ NULL
 #   grids    for each run, its times: see run_times()
 #   layouts  for each element of the input, what restore_series() needs
 # `like` is a series whose columns this one must have. `grid` is for parts too short
-# to show their own: see short_grid(). It is evaluated only if there are such.
+# to show their own: see short_grid(). It is evaluated only if there are such. A `chunk`
+# keeps its empty columns, which other chunks may fill.
 as_series <- function(x, name = "x", like = NULL, label = code(name),
-                      keep_empty = FALSE, grid = series_grid(like) %||% runs_grid(parts)) {
+                      chunk = FALSE, grid = series_grid(like) %||% runs_grid(parts)) {
   if (missing(x)) fail("argument", label, " is missing, with no default.")
   listed <- is.list(x) && !is.object(x)
   if (listed && length(x) == 0) fail("input", label, " has no runs.")
   parts <- if (listed) read_runs(x, label) else list(read_part(x, label))
   labels <- if (length(parts) > 1) paste("Run", seq_along(parts), "of", label) else label
   parts <- Map(function(part, label) place_in_time(part, label, grid), parts, labels)
-  if (!keep_empty) parts <- lapply(parts, drop_empty, like$columns)
-  encoded <- encode_columns(parts, label, like$columns, labels)
+  if (!chunk) parts <- lapply(parts, drop_empty, like$columns)
+  encoded <- encode_columns(parts, label, like$columns, labels, chunk)
   series <- list(
     values = encoded$values,
     runs = unlist(lapply(parts, `[[`, "runs")),

@@ -30,15 +30,16 @@ estimate_transfer <- function(input, model, ncomp, settings) {
   goal <- transfer_goal(settings, input)
   origin <- if (model$center) choose_origin(input)
   if (goal$exact) check_exact_size(input, goal, origin, 2)
-  tuned <- tune_transfer(input, model, ncomp, settings)
-  input$kernel <- tuned$kernel
+  sample <- sample_input(input, model)
+  tuned <- tune_transfer(input, model, ncomp, settings, sample)
+  input$kernel <- sample$kernel <- tuned$kernel
   basis <- initial_basis(input, goal, origin)
   lags <- unique(c(model$lag, separate_lag(model$lag, input$delays)))
   pass <- fit_moments(
     list(input), list(basis), list(goal), lags,
     breaks = error_breaks(input, basis)
   )
-  fit <- new_transfer(input, pass, sample_input(input, model), tuned$model, ncomp, settings)
+  fit <- new_transfer(input, pass, sample, tuned$model, ncomp, settings)
   fit$tuning <- tuned$candidates
   fit
 }

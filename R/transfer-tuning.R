@@ -45,11 +45,11 @@ transfer_goal <- function(settings, input) {
 }
 
 # Returns the `kernel`, the `model` with its open fields filled in, and the table of
-# the `candidates` that were tried.
-tune_transfer <- function(input, model, ncomp, settings) {
+# the `candidates` that were tried. Chunks are tuned on their `sample`, to spare a reading.
+tune_transfer <- function(input, model, ncomp, settings, sample = sample_input(input, model)) {
   lag <- separate_lag(model$lag, input$delays)
   reach <- as.double(lag) + input$delays - 1
-  excerpt <- excerpt_input(input, max(40000, 240 * reach), 24)
+  excerpt <- excerpt_input(if (is_stored(input)) sample else input, max(40000, 240 * reach), 24)
   plan <- fold_plan(row_count(excerpt), reach)
   goal <- transfer_goal(replace(settings, "method", "lowrank"), excerpt)
   largest <- min(goal$rank, default_rank)

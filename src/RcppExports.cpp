@@ -557,11 +557,11 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_column_ranges
-Rcpp::NumericMatrix cpp_column_ranges(const Rcpp::NumericMatrix& values);
+Rcpp::NumericMatrix cpp_column_ranges(SEXP values);
 RcppExport SEXP _kautocov_cpp_column_ranges(SEXP valuesSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type values(valuesSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_column_ranges(values));
     return rcpp_result_gen;
 END_RCPP

@@ -57,7 +57,7 @@ Series as_series(const Rcpp::List& input) {
   if (std::accumulate(runs.begin(), runs.end(), Index{0}) != Rf_nrows(values)) {
     throw RowsNotHeld();
   }
-  return {REAL(values), Rf_ncols(values), std::move(runs),
+  return {REAL_RO(values), Rf_ncols(values), std::move(runs),
           as_indices(input["missing"], -1), Rcpp::as<int>(input["delays"])};
 }
 

@@ -110,6 +110,10 @@ Rcpp::NumericMatrix cpp_features(const Rcpp::List& side, int first, int last,
   }
   Rcpp::NumericMatrix result(
       Rcpp::no_init(static_cast<int>(count), static_cast<int>(width)));
+  // Naming the columns in R would copy the result.
+  SEXP names = Rf_GetColNames(projection.attr("dimnames"));
+  if (Rf_isNull(names) == FALSE)
+    result.attr("dimnames") = Rcpp::List::create(R_NilValue, names);
   Eigen::Map<Matrix> out(result.begin(), count, width);
   const double missing = NA_REAL;
   visit_features(

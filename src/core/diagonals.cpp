@@ -16,6 +16,8 @@ constexpr std::array<Index, kBands + 2> kOffsets{
 constexpr Index kFurthest = kOffsets[kBands];
 constexpr double kNearWidth = 576;
 constexpr Index kShortestForFar = 5000;
+// So many chunks are sample enough for the far diagonals.
+constexpr Index kFarChunks = 16;
 // The far variance comes from the scatter between blocks of this many rows.
 constexpr Index kFarBlock = 128;
 
@@ -251,6 +253,7 @@ DiagonalSums diagonal_sums(const Context& context, const Side& head,
   const auto add_chunk = [&](Index index, Index slot, int worker) {
     const Context inner = context.inner();
     const Index first = index * rows;
+    const bool far = with_far && index % block_count(chunks, kFarChunks) == 0;
     // From a quarter to three quarters of the way round the series.
     const auto distance = static_cast<Index>((0.25 + scramble(index) / 2) *
                                              static_cast<double>(length));
@@ -259,13 +262,13 @@ DiagonalSums diagonal_sums(const Context& context, const Side& head,
     Chunk& y = scratch[worker][0];
     Chunk& x = scratch[worker][shared ? 0 : 1];
     y.load(inner, tail, shared ? both : tail_means, timeline,
-           first + lags.first, rows + round_up(lags.count, kDotLags), with_far,
+           first + lags.first, rows + round_up(lags.count, kDotLags), far,
            partner + lags.first);
     if (!shared) {
-      x.load(inner, head, head_means, timeline, first, rows, with_far, partner);
+      x.load(inner, head, head_means, timeline, first, rows, far, partner);
     }
     parts[slot].add_near(context.simd(), x, y, rows);
-    if (with_far) parts[slot].add_far(context.simd(), x.far, y.far, rows);
+    if (far) parts[slot].add_far(context.simd(), x.far, y.far, rows);
   };
   context
       .threaded_if(head.map.kernel().thread_safe() &&
