@@ -31,6 +31,7 @@ run_jobs <- function(jobs, work, sources, ...) {
       fail(
         "worker", "The worker for ", if (length(names) > 1) "chunks " else "chunk ",
         enumerate(names, most = 20), " died or could not be reached.",
+        hint = "Call `future::plan()` again for new workers.",
         parent = error
       )
     })
@@ -42,11 +43,7 @@ run_jobs <- function(jobs, work, sources, ...) {
       call <- as.call(list(
         work_remotely, work, c(jobs[started], arguments), getOption("kautocov.threads")
       ))
-      running[[as.character(started)]] <- watch(started, future::future(
-        call,
-        envir = baseenv(), substitute = FALSE, globals = needs$globals,
-        packages = needs$packages, seed = NULL
-      ))
+      running[[as.character(started)]] <- watch(started, start_job(call, needs))
     }
     for (key in names(running)) {
       i <- as.integer(key)
@@ -58,6 +55,19 @@ run_jobs <- function(jobs, work, sources, ...) {
     if (length(running) >= min(workers, 1 + length(jobs) - started)) Sys.sleep(0.005)
   }
   results
+}
+
+start_job <- function(call, needs) {
+  withCallingHandlers(
+    future::future(
+      call,
+      envir = baseenv(), substitute = FALSE, globals = needs$globals,
+      packages = needs$packages, seed = NULL
+    ),
+    simpleError = function(error) {
+      fail("worker", "`read` could not be sent to the workers.", parent = error)
+    }
+  )
 }
 
 work_remotely <- function(work, arguments, threads) {
@@ -72,11 +82,16 @@ closure_needs <- function(x) {
   home <- topenv(environment(closure_needs))
   own <- vapply(functions, function(fun) identical(environment(fun), home), NA)
   found <- lapply(unique(functions[!own]), function(fun) {
-    future::getGlobalsAndPackages(quote(.fun), list2env(list(.fun = fun)))
+    future::getGlobalsAndPackages(quote(.fun), list2env(list(.fun = fun)), maxSize = Inf)
   })
   globals <- do.call(c, lapply(found, function(needs) unclass(needs$globals)[]))
+  # A local variable travels with its function, and must not hide a global of its name.
+  global <- vapply(seq_along(globals), function(i) {
+    identical(globals[[i]], get0(names(globals)[i], globalenv()))
+  }, NA)
+  globals <- globals[global]
   list(
-    globals = globals[setdiff(names(globals), ".fun")] %||% list(),
+    globals = globals[!duplicated(names(globals))] %||% list(),
     packages = unique(unlist(lapply(found, `[[`, "packages")))
   )
 }

@@ -10,7 +10,7 @@ row_reader <- function(input) {
   read <- function(i) {
     sources <- input$stored$sources
     series <- read_chunk(sources, chunks$run[i], chunks$piece[i], input$series)
-    if (is.null(series) || !isTRUE(all.equal(chunk_checksum(series), chunks$checksum[i], 1e-13))) {
+    if (is.null(series) || !is_unchanged(series, chunks[i, ])) {
       fail(
         "input", "Chunk ", chunk_names(chunks[i, ], sources),
         " has changed since it was first read."
@@ -54,7 +54,7 @@ over_windows <- function(input, visit, ..., before = 0, after = 0, combine = c,
 }
 
 readable_chunks <- function(input) {
-  if (is.null(input$stored$sources)) reject_unheld("This")
+  if (!has_rows(input)) reject_unheld("This")
   input$stored$chunks
 }
 
@@ -65,7 +65,7 @@ row_job <- function(chunks, from, to) {
 
 # An input without the samples, which workers do not need.
 portable <- function(input) {
-  input$stored[c("sample", "extremes")] <- NULL
+  input$stored[c("sample", "extremes", "places", "last")] <- NULL
   input
 }
 

@@ -9,12 +9,17 @@ chunked_input <- function(sources, kernel, delays, name, like = NULL) {
   if (!is.null(kernel)) check_kernel(kernel)
   counts <- vapply(sources, `[[`, 0L, "n")
   ids <- data.frame(run = rep(seq_along(sources), counts), piece = sequence(counts))
-  batches <- split(ids, batch_numbers(nrow(ids), 4))
-  surveys <- do.call(c, run_jobs(
-    lapply(batches, function(ids) list(ids = ids)), survey_chunks, sources,
-    kernel = kernel, delays = delays, like = like$series,
-    size = max(2, ceiling(2 * sample_size_chunks / nrow(ids)))
-  ))
+  jobs <- lapply(split(ids, batch_numbers(nrow(ids), 4)), function(ids) list(ids = ids))
+  survey <- function(like) {
+    do.call(c, run_jobs(
+      jobs, survey_chunks, sources,
+      kernel = kernel, delays = delays, like = like,
+      size = max(2, ceiling(2 * sample_size_chunks / nrow(ids)))
+    ))
+  }
+  surveys <- survey(like$series)
+  kept <- if (is.null(like)) filled_columns(surveys[lengths(surveys) > 0])
+  if (!is.null(kept)) surveys <- survey(list(columns = kept))
   filled <- lengths(surveys) > 0
   if (!any(filled)) fail("input", code(name), " has no observations.")
   surveys <- surveys[filled]
@@ -22,8 +27,9 @@ chunked_input <- function(sources, kernel, delays, name, like = NULL) {
   field <- function(name) lapply(surveys, `[[`, name)
   labels <- paste("Chunk", chunk_names(ids, sources))
   encoded <- encode_columns(surveys, code(name), like$series$columns, labels)
-  clock <- common_clock(field("clock"), labels)
+  clock <- piece_clock(field("clock"), labels)
   chunks <- cbind(ids, rows = unlist(field("rows")), checksum = unlist(field("checksum")))
+  chunks$digest <- unlist(field("digest"))
   holes <- holes_before(surveys, ids$run, labels)
   chunks$offset <- cumsum(chunks$rows + holes) - chunks$rows
   if (!is.null(clock$holes)) clock$holes <- clock$holes + sum(holes)
@@ -31,9 +37,10 @@ chunked_input <- function(sources, kernel, delays, name, like = NULL) {
   series <- unheld_series(
     list(columns = encoded$columns, form = surveys[[1]]$form, clock = clock),
     as.vector(rowsum(chunks$rows + holes, ids$run)), encoded$ranges,
-    field("grid")[!duplicated(ids$run)]
+    field("grid")[!duplicated(ids$run)], isTRUE(attr(sources, "listed"))
   )
   missing <- sum(unlist(field("missing")), holes)
+  weights <- unlist(field("weights"))
   # Delay vectors that straddle two chunks are taken to be complete.
   straddling <- (delays - 1) * (nrow(ids) - length(series$runs))
   input <- list(
@@ -42,20 +49,46 @@ chunked_input <- function(sources, kernel, delays, name, like = NULL) {
     stored = list(
       missing = missing, start = surveys[[1]]$times[1],
       end = surveys[[length(surveys)]]$times[2],
-      sources = sources, chunks = chunks
+      sources = sources, chunks = chunks,
+      places = observed_places(unlist(Map(`+`, field("ends"), chunks$offset)), weights)
     )
   )
-  add_sample(input, encoded$values, unlist(field("weights")), kernel, name, like)
+  input <- add_sample(input, encoded$values, weights, kernel, name, like)
+  # With these, update() can do without the files.
+  input$stored$last <- last_rows(input, min(256, 2^16 %/% ncol(encoded$values)))
+  input
+}
+
+# Spreadsheets leave empty columns behind. If some named ones are empty in every chunk, this
+# describes the others.
+filled_columns <- function(surveys) {
+  tables <- lapply(surveys, `[[`, "data")
+  filled <- unique(unlist(lapply(tables, function(table) names(table)[!empty_columns(table)])))
+  extra <- setdiff(unlist(lapply(tables, names)), filled)
+  complete <- Filter(function(table) all(filled %in% names(table)), tables)
+  if (length(filled) > 0 && length(extra) > 0 && length(complete) > 0) {
+    parts <- lapply(complete, function(table) list(data = table[names(table) %in% filled]))
+    encode_columns(parts, "`x`", NULL, rep("A chunk", length(parts)))$columns
+  }
+}
+
+# The rows before which lie 1,025 equal shares of the points, from a weighted sample of `rows`.
+observed_places <- function(rows, weights) {
+  sampled <- weights > 0
+  if (sum(sampled) > 1) {
+    before <- cumsum(weights[sampled]) - weights[sampled] / 2
+    stats::approx(before / sum(weights), rows[sampled] - 1, 0:1024 / 1024, rule = 2)$y
+  }
 }
 
 # A series without its values: `like` gives its columns, form and clock.
-unheld_series <- function(like, runs, ranges, grids) {
+unheld_series <- function(like, runs, ranges, grids, listed = FALSE) {
   series <- bare_series(matrix(0, 0, length(like$columns$kinds)), integer(), like)
   series$runs <- runs
   series$ranges <- ranges
   series$grids <- grids
   series$layouts[[1]]$rows <- sum(runs)
-  if (length(runs) > 1) {
+  if (listed || length(runs) > 1) {
     series$listed <- TRUE
     series$layouts[[1]]$split <- runs
   }
@@ -86,19 +119,40 @@ survey_chunks <- function(job, sources, kernel, delays, like, size, progress) {
     list(
       data = stats::setNames(data, series$columns$names),
       weights = (seq_along(ends) <= length(even)) * input$points / max(1, length(even)),
-      rows = rows, missing = length(input$missing), points = input$points,
-      checksum = chunk_checksum(series), form = series$form,
+      ends = ends, rows = rows, missing = length(input$missing), points = input$points,
+      checksum = chunk_checksum(series), digest = chunk_digest(series), form = series$form,
       clock = if (is_timed(series)) series$clock, grid = series$grids[[1]],
       times = end_times(series)
     )
   })
 }
 
-# Changes if a chunk does, almost surely, and not with the order of its columns.
+# These two change if a chunk does, and not with the order of its columns or its levels. The
+# first sees the extremes and the gaps, and the second a sample of the rows.
 chunk_checksum <- function(series) {
   rows <- nrow(series$values)
   numeric <- series$columns$kinds == "numeric" & series$ranges[3, ] < rows
   sum(rows, series$ranges[3, ], sort(series$ranges[c(1, 2, 4, 5), numeric]))
+}
+
+chunk_digest <- function(series) {
+  ranges <- series$ranges
+  rows <- scattered(min(nrow(series$values), 1024), nrow(series$values))
+  sum(vapply(which(ranges[1, ] < ranges[2, ]), function(j) {
+    values <- series$values[rows, j]
+    scaled <- if (series$columns$kinds[j] == "numeric") {
+      (values / 2 - ranges[1, j] / 2) / (ranges[2, j] / 2 - ranges[1, j] / 2)
+    } else {
+      match(values, values) / length(rows)
+    }
+    sum(scaled * (2 + sin(rows)), na.rm = TRUE)
+  }, 0))
+}
+
+is_unchanged <- function(series, chunk) {
+  now <- list(checksum = chunk_checksum(series), digest = chunk_digest(series))
+  known <- intersect(names(now), names(chunk))
+  isTRUE(all.equal(now[known], as.list(chunk[known]), tolerance = 1e-13))
 }
 
 # The number of missing rows between each chunk and the one before it.

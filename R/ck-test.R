@@ -11,7 +11,8 @@
 #' in the span of the modes, without the ridge. A conjugate pair gives its real and its
 #' imaginary part. For VAMP the span has the functions of both sides.
 #'
-#' Each difference is divided by its jackknife standard error over stretches of time. The
+#' Each difference is divided by its jackknife standard error over stretches of time, which
+#' is widened by the effect of one short stay in another state, since none may have occurred. The
 #' p-value is the least of theirs, with Bonferroni's correction. In a long series even a slight
 #' misfit is significant, so look at its size in the plot.
 #'
@@ -54,8 +55,9 @@ ck_test <- function(fit, steps = NULL, ncomp = 2, ...) {
   }, c(whole$observed))
   error <- jackknife_error(t(misfits), n[used])
   tested <- c(col(whole$observed) > 1)
-  # Round-off is no misfit.
-  error$se <- pmax(error$se, 1e-8)
+  # Round-off is no misfit, nor is a rare event that failed to happen.
+  events <- outer(jump_sizes(fit)[checked], seq_len(steps) - 1) / sum(n)
+  error$se <- pmax(sqrt(error$se^2 + c(events)^2), 1e-8)
   t <- abs(c(whole$observed - whole$predicted) / error$se)[tested]
   margin <- tested * pmin(error_margin(error, 1 - 0.05 / sum(tested)), 2)
   lag <- lags[col(whole$observed)]
@@ -71,6 +73,17 @@ ck_test <- function(fit, steps = NULL, ncomp = 2, ...) {
     table = table, lag = fit$lag, kernel = fit$kernel, input = input
   ), "kautocov_ck")
   structure(result, class = c(class(result), "htest"))
+}
+
+# For each score, the square of the jumps that make up its changes over one lag, relative to
+# its variance. One quick return from such a jump moves the misfit by that much for each step.
+jump_sizes <- function(fit) {
+  sample <- fit_sample(fit)
+  scores <- real_scores(fit, sample)
+  rows <- pair_heads(sample, fit$lag)$rows
+  squares <- (scores[rows + fit$lag, , drop = FALSE] - scores[rows, , drop = FALSE])^2
+  sizes <- colSums(squares^2) / colSums(squares) / apply(scores, 2, stats::var, na.rm = TRUE)
+  replace(sizes, !is.finite(sizes), 0)
 }
 
 # For each lag, the part_pencils() of the fit's functions, with the scores first.

@@ -99,11 +99,8 @@ batch_sums <- function(parts, whole, center, target) {
 
 # The breaks before which lie the given `shares` of the observed rows.
 observed_breaks <- function(input, shares) {
-  total <- row_count(input)
-  missing <- input$missing
-  before <- round(shares * (total - length(missing)))
-  rows <- before + findInterval(before - 1, missing - seq_along(missing))
-  unique(ifelse(shares < 1, rows, total))
+  rows <- observed_rows_before(input, shares) * (shares > 0)
+  unique(ifelse(shares < 1, rows, row_count(input)))
 }
 
 # From one of batch_grams(): the `gram` matrix of nearly independent draws from

@@ -29,7 +29,7 @@ over_futures <- function(model, states, summarise) {
     futures <- run_engine(cpp_next_rows, transition, work$series$values, rows, size)
     for (j in layout$numbers) {
       level <- futures[, j] + rep(work$base[rows, j], each = size)
-      futures[, j] <- from_power(level, model$transforms[[j]])
+      futures[, j] <- original_values(level, model$transforms[[j]], work$level[, j])
     }
     summarise(wrap_columns(futures, layout), size)
   }))

@@ -44,6 +44,11 @@ new_model <- function(input, layout, tuned, plan) {
     lag = tuned$trial$work$lag, layout = layout, transforms = tuned$transforms,
     members = tuned$members, reach = max(vapply(tuned$members, `[[`, 0, "reach"))
   )
+  for (j in layout$numbers) {
+    if (model$transforms[[j]]$power == 1) {
+      model$transforms[[j]]$floor <- value_floor(tuned$trial$work$level[, j])
+    }
+  }
   model$members <- final_bases(input, model, plan)
   first <- model$members[[1]]
   model$is.operator <- length(model$members) == 1 && length(first$penalties) == 1 &&

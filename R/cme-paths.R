@@ -81,13 +81,30 @@ path_columns <- function(model, recent) {
   lower <- pmin(model$shocks$ranges[1, ], recent$series$ranges[1, layout$reals])
   upper <- pmax(model$shocks$ranges[2, ], recent$series$ranges[2, layout$reals])
   margin <- ifelse(layout$reals %in% layout$angles, Inf, (upper - lower) / 2)
-  # Zero is a wall for counts and amounts that touch it.
+  # Zero is a wall for counts and amounts, and for their roots.
+  powers <- vapply(model$transforms, `[[`, 0, "power")[layout$reals]
   differenced <- vapply(model$transforms, is_differenced, NA)[layout$reals]
-  walled <- lower == 0 & is.finite(margin) & !differenced
+  walled <- lower >= 0 & powers > 0 & is.finite(margin) & !differenced
   cbind(
-    ifelse(walled, 0, lower - margin), upper + margin, volatility[, "deviation"], variances,
+    pmax(lower - margin, ifelse(walled, 0, -Inf)), upper + margin, volatility[, "deviation"], variances,
     volatility[, c("reaction", "memory"), drop = FALSE]
   )
+}
+
+# A jump in the last row may be an error or a new level, and only the user can know.
+without_last_spike <- function(series, model) {
+  for (j in model$layout$numbers) {
+    values <- series$values[, j]
+    last <- max(0, which(!is.na(values)))
+    if (last %in% lone_spikes(values, series$runs, model$transforms[[j]]$spike)) {
+      notice(
+        "The last value, ", format(values[last]), ", counts as a spike and is left out. ",
+        "If it is a new level, fit with `transform = \"none\"`."
+      )
+      series$values[last, j] <- NA
+    }
+  }
+  series
 }
 
 # `count` paths of `h` rows after a series of one run, stacked as coded `values`,
@@ -96,6 +113,7 @@ path_columns <- function(model, recent) {
 future_paths <- function(model, series, h, count, random) {
   check_predictable(model, "A forecast")
   layout <- model$layout
+  series <- without_last_spike(series, model)
   # Missing rows at the end are part of the future.
   modelled <- series$values[, c(layout$reals, layout$categories), drop = FALSE]
   last <- max(0, which(rowSums(!is.na(modelled)) > 0))
@@ -130,7 +148,7 @@ future_paths <- function(model, series, h, count, random) {
     level <- cpp_undifference(
       work$level[, j], transform_stages(transform), paths$values[, j], steps
     )
-    paths$values[, j] <- from_power(level, transform)
+    paths$values[, j] <- original_values(level, transform, work$level[, j])
   }
   kept <- seq_len(steps) > steps - h
   paths$values[, layout$ignored] <- NA

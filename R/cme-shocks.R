@@ -68,13 +68,16 @@ shock_pools <- function(errors, trial, layout, spaces) {
     if (length(own) == 0) own <- seq_len(nrow(errors))
     own[order(errors[own, 1])]
   })
+  # A neighbourhood has to hold enough of the values that are not zero.
+  active <- min(1, colMeans(trial$targets[, seq_along(layout$numbers), drop = FALSE] != 0))
+  fewest <- if (active < 0.05) Inf else max(20, 15 / active)
   lapply(groups, function(own) {
     own_spaces <- lapply(spaces, function(space) {
       space$points <- space$points[own, , drop = FALSE]
       space
     })
     own_errors <- errors[own, , drop = FALSE]
-    near <- choose_neighbourhood(own_errors, own_spaces, trial$rows[own], trial$work$lag)
+    near <- choose_neighbourhood(own_errors, own_spaces, trial$rows[own], trial$work$lag, fewest)
     new_pool(own_errors, near$space, near$size, 2^17 / length(groups))
   })
 }
@@ -86,10 +89,10 @@ evenly <- function(count, most) {
 
 # The `space` and the `size` of the neighbourhoods that best predict where an error
 # falls among the others, if they clearly beat all the errors together.
-choose_neighbourhood <- function(errors, spaces, times, lag) {
+choose_neighbourhood <- function(errors, spaces, times, lag, fewest) {
   count <- nrow(errors)
   global <- list(space = spaces[[1]], size = count)
-  if (count < 60 || ncol(errors) > 8 || ncol(spaces[[1]]$points) > 24) {
+  if (count < 3 * fewest || ncol(errors) > 8 || ncol(spaces[[1]]$points) > 24) {
     return(global)
   }
   levels <- c(0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97)
@@ -98,7 +101,7 @@ choose_neighbourhood <- function(errors, spaces, times, lag) {
       rep(1 / sqrt(levels * (1 - levels)), each = count)
   }))
   sizes <- as.integer(count / 2^(0:7))
-  sizes <- sizes[sizes >= 20]
+  sizes <- sizes[sizes >= fewest]
   anchors <- order(times)[evenly(count, 800)]
   gains <- do.call(cbind, lapply(spaces, function(space) {
     losses <- cpp_neighbour_losses(
@@ -159,24 +162,29 @@ class_effects <- function(surprises, errors) {
 #   variances   the mean squared held-out error of each real column
 #   effects     see class_effects(); the rest is about what they leave
 #   pools       given the state alone
+#   ranges      of the real columns on the working scale
 # and at lag 1, for paths,
 #   volatility  a row for each real column: see fit_volatility()
 #   path.pools  of the errors divided by their changing spread, if it changes
-#   ranges      of the real columns on the working scale
 fit_shocks <- function(tuned, layout, reach) {
   trial <- tuned$trial
   errors <- real_errors(layout, trial$targets, tuned$errors)
   # The same errors chose the model, which flatters them.
   errors <- errors * (1 + 2 / nrow(errors))
+  # Once its logarithm is undone, one shift of level would outweigh all other futures.
+  for (i in which(vapply(tuned$transforms[layout$numbers], `[[`, 0, "power") == 0)) {
+    most <- 5 * stats::quantile(abs(errors[, i]), 0.98, names = FALSE)
+    errors[, i] <- pmin(pmax(errors[, i], -most), most)
+  }
   spaces <- state_spaces(trial, layout, trial$targets - tuned$errors, reach)
   surprises <- tuned$errors[, class_places(layout), drop = FALSE]
   shocks <- list(variances = colMeans(errors^2), effects = class_effects(surprises, errors))
   errors <- errors - surprises %*% shocks$effects
   shocks$pools <- shock_pools(errors, trial, layout, spaces)
+  shocks$ranges <- trial$work$series$ranges[1:2, layout$reals, drop = FALSE]
   if (trial$work$lag > 1) {
     return(shocks)
   }
-  shocks$ranges <- trial$work$series$ranges[1:2, layout$reals, drop = FALSE]
   shocks$volatility <- t(vapply(
     seq_len(ncol(errors)), function(j) fit_volatility(errors[, j]),
     c(deviation = 0, reaction = 0, memory = 0)
@@ -195,6 +203,21 @@ engine_transition <- function(model, series, pools = model$shocks$pools) {
   c(
     model$layout[c("reals", "periods", "categories", "classes")],
     list(mean = engine_regression(model$regression, series), pools = pools),
-    model$shocks["effects"]
+    model$shocks["effects"], list(walls = zero_walls(model, series))
   )
+}
+
+# For each real column that is never negative, the value below which a future counts as zero.
+# NA for the others, and for those that are modelled on another scale.
+zero_walls <- function(model, series) {
+  vapply(seq_along(model$layout$reals), function(i) {
+    j <- model$layout$reals[i]
+    transform <- model$transforms[[j]]
+    least <- min(model$shocks$ranges[1, i], series$ranges[1, j])
+    plain <- j %in% model$layout$numbers && transform$power == 1 && !is_differenced(transform)
+    if (!plain || is.null(model$shocks$ranges) || least < 0) {
+      return(NA_real_)
+    }
+    if (least == 0) transform$floor else 0
+  }, 0)
 }

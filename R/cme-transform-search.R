@@ -59,38 +59,46 @@ choose_transforms <- function(series, free, ranges, powers) {
       return(no_transform())
     }
     values <- series$values[, j, drop = FALSE]
-    spike <- spike_height(values[, 1], series$runs, ranges[1:2, j])
+    spike <- spike_height(values[, 1], series$runs, ranges[1:2, j], usable_season(series))
     values[lone_spikes(values[, 1], series$runs, spike)] <- NA
-    transform <- choose_transform(
-      bare_series(values, series$runs, series), if (powers) usable_powers(ranges[1:2, j]) else 1
-    )
+    usable <- if (powers) usable_powers(values, ranges[1:2, j]) else 1
+    transform <- choose_transform(bare_series(values, series$runs, series), usable)
     replace(transform, "spike", spike)
   })
 }
 
 # One gross error would decide every least-squares fit. The height is finite if the
 # sample has a few, or if the `range` of the whole series suggests that it missed one.
-spike_height <- function(values, runs, range) {
+spike_height <- function(values, runs, range, period) {
   height <- 20 * stats::quantile(abs(diff(values)), 0.95, na.rm = TRUE, names = FALSE)
   if (!isTRUE(height > 0)) {
     return(Inf)
+  }
+  rows <- lone_spikes(values, runs, height)
+  # A peak that comes back with the season is no error. A year is not whole weeks.
+  peaks <- rows[rows %in% outer(rows, c(period + -1:1, -period + -1:1), "+")]
+  if (period > 4 && length(peaks) >= max(2, length(rows) / 2)) {
+    height <- 3 * max(abs(values[peaks] - stats::median(values, na.rm = TRUE)))
   }
   count <- length(lone_spikes(values, runs, height))
   unseen <- max(abs(range - range(values, na.rm = TRUE)))
   if (count > 0 || unseen > max(height, 3 * diff(range(values, na.rm = TRUE)))) height else Inf
 }
 
-usable_powers <- function(range) {
-  if (range[1] < 0 || range[2] < 1.25 * range[1]) 1 else c(1, 0.5, if (range[1] > 0) 0)
+# The root of a series that is mostly zero would make its rare events look negligible.
+usable_powers <- function(values, range) {
+  plain <- range[1] < 0 || range[2] < 1.25 * range[1] || mean(values == 0, na.rm = TRUE) > 0.5
+  if (isFALSE(plain)) c(1, 0.5, if (range[1] > 0) 0) else 1
 }
+
+value_floor <- function(values) min(values[which(values > 0)], Inf) / 2
 
 # Coordinate descent, judged by the held-out errors of a few autoregressions.
 choose_transform <- function(series, powers) {
   period <- usable_season(series)
-  positive <- series$values[which(series$values > 0)]
   best <- no_transform()
   best$period <- period
-  best$floor <- min(positive, Inf) / 2
+  best$floor <- value_floor(series$values)
   best$wanders <- wandering(series$values, sequence(series$runs), period)
   score <- transform_scorer(series, best)
   if (is.null(score)) {

@@ -1,8 +1,8 @@
 # Transformations that make a column stationary. Each has a `power` (1, 0.5, or 0
-# for the logarithm), the `floor` that stands in for values outside its domain,
-# and the rates of three stages of a Differencer (src/core/smoothing.h), of which
-# 0 leaves the stage out: the `level`, the `slope`, and the `season` of `period`,
-# which is pooled over `blur` rows on each side.
+# for the logarithm), the `floor` (half the least positive value) that stands in for
+# values outside its domain, and the rates of three stages of a Differencer
+# (src/core/smoothing.h), of which 0 leaves the stage out: the `level`, the `slope`, and the
+# `season` of `period`, which is pooled over `blur` rows on each side.
 # `wanders` is what wandering() found. Lone spikes higher than `spike` are missing.
 
 no_transform <- function(spike = Inf) {
@@ -12,13 +12,20 @@ no_transform <- function(spike = Inf) {
   )
 }
 
-# The rows that stand out from both neighbours in their run by more than `height`.
+# The rows that, alone or in twos, stand out by more than `height` from the nearest observed
+# rows of their run. One at an end has a single neighbour, which must be in line with its own.
 lone_spikes <- function(values, runs, height) {
-  steps <- diff(values)
-  steps[cumsum(runs)] <- NA
+  rows <- which(!is.na(values))
+  steps <- diff(values[rows])
+  steps[findInterval(cumsum(runs), rows)] <- NA
   large <- which(abs(steps) > height)
-  turns <- steps[large + 1] * sign(steps[large]) < -height
-  large[which(turns)] + 1
+  step <- function(offset) steps[replace(large + offset, large + offset < 1, NA)]
+  returns <- function(offset) (step(offset) * sign(step(0)) < -height) %in% TRUE
+  calm <- function(offset) (abs(step(offset)) <= height) %in% TRUE
+  first <- is.na(step(-1)) & calm(1) & calm(2)
+  last <- is.na(step(1)) & calm(-1) & calm(-2)
+  twos <- large[calm(1) & returns(2) & !returns(-1)]
+  rows[c(large[first], large[returns(1) | last] + 1, twos + 1, twos + 2)]
 }
 
 transform_stages <- function(transform) {
@@ -55,6 +62,12 @@ from_power <- function(values, transform, variance = 0) {
   } else {
     pmax(values, 0)^2 + variance
   }
+}
+
+# Futures on the original scale. If the `past` touched zero but never crossed it, nor do they.
+original_values <- function(futures, transform, past) {
+  walled <- transform$power == 1 && is_differenced(transform) && min(past, Inf, na.rm = TRUE) == 0
+  if (walled) pmax(futures, 0) else from_power(futures, transform)
 }
 
 format_transform <- function(transform) {

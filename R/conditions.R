@@ -6,7 +6,8 @@ user_call <- function() {
   home <- topenv(environment(user_call))
   for (frame in seq_len(sys.nframe())) {
     if (identical(environment(sys.function(frame)), home)) {
-      return(sys.call(frame))
+      # do.call() and workers put the whole function, and the data, in the call.
+      return(if (!is.function(sys.call(frame)[[1]])) sys.call(frame))
     }
   }
   NULL
@@ -14,7 +15,7 @@ user_call <- function() {
 
 # `kind` gives the subclass: "argument", "input", "kernel", "limit" or "worker".
 fail <- function(kind, ..., hint = NULL, parent = NULL) {
-  rlang::abort(
+  abort(
     c(paste0(...), i = hint),
     class = c(paste0("kautocov_error_", kind), "kautocov_error"),
     call = user_call(),

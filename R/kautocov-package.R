@@ -42,6 +42,7 @@
 #' \doi{10.48550/arXiv.2004.00891}
 #' @useDynLib kautocov, .registration = TRUE
 #' @importFrom Rcpp evalCpp
+#' @importFrom rlang abort
 #' @importFrom RcppParallel defaultNumThreads
 #' @keywords internal
 "_PACKAGE"

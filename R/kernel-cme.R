@@ -42,8 +42,9 @@
 #' A `kernel` that is given rules out the logarithm and the root, which would
 #' change its units. Angles and the columns of a custom kernel stay as they are.
 #'
-#' Rare lone spikes count as missing under `"auto"`, if they stand out from both
-#' neighbours by 20 times the 95th percentile of the steps.
+#' Rare spikes of one or two rows count as missing under `"auto"`, if they stand out from
+#' their neighbours by 20 times the 95th percentile of the steps and do not come back with
+#' the season. A forecast tells if that leaves out the last value.
 #'
 #' @section Distributions:
 #' The weights of a conditional mean embedding can be negative, so they are not a
@@ -51,6 +52,10 @@
 #' Where that predicts better, it takes only the errors made from states near the
 #' current one, which allows skew, several modes and a spread that depends on the
 #' state. Forecasts also follow a GARCH(1, 1) variance, if the errors show one.
+#'
+#' A column without negative values has no negative futures, unless it is differenced and
+#' never touches zero. Where it is modelled as it stands, futures below half its least positive
+#' value become zero, and the others are scaled to keep the mean. They are not rounded to counts.
 #'
 #' Columns under [periodic_kernel()] are angles, with circular means. Categories
 #' get probabilities. There may be 500 columns and combinations of levels in all.

@@ -73,7 +73,8 @@ kernel_pca <- function(x, ncomp = NULL, kernel = NULL, delays = 1,
   settings <- engine_settings(method, tol, rank)
   input <- prepare_input(x, kernel, delays)
   linear <- is_linear(input)
-  fit <- fit_principal_axes(input, ncomp %||% if (linear) Inf else 10, settings)
+  count <- ncomp %||% if (linear) Inf else 10
+  fit <- c(fit_principal_axes(input, count, settings), wanted = count)
   settle_ncomp(ncomp, length(fit$values))
   center <- fit$moments[[1]]$head$mean
   new_pca(input, fit, new_projection(input, fit$basis, center, fit$vectors, "PC"), settings)
@@ -88,7 +89,7 @@ new_pca <- function(input, fit, projection, settings) {
     loadings = if (is_linear(input)) pca_loadings(projection, input),
     n = at$n, rank = basis_rank(fit$basis),
     shortfall = fit$shortfall, approx.error = certify(at, TRUE),
-    kernel = input$kernel, next.value = c(fit$rest, 0)[1],
+    kernel = input$kernel, next.value = c(fit$rest, 0)[1], wanted = fit$wanted,
     projection = projection, moments = fit$moments, input = input, settings = settings
   ), "kautocov_pca")
 }
@@ -101,17 +102,17 @@ continue_fit.kautocov_pca <- function(fit, newdata) {
   if (!is.null(moments[[1]]$sampling.loss)) moments[[1]]$padded <- TRUE
   more <- continue_moments(fit$input, old$basis, moments, fit$settings, newdata)
   side <- more$moments[[1]]$head
-  axes <- principal_axes(side$cov, length(fit$values))
-  kept <- seq_along(axes$values)
+  axes <- principal_axes(side$cov, fit$wanted %||% length(fit$values))
   # Each component keeps the direction that it had.
-  overlap <- colSums(axes$vectors[seq_len(fit$rank), , drop = FALSE] * old$matrix[, kept])
-  signs <- ifelse(overlap < 0, -1, 1)
+  kept <- seq_len(min(length(axes$values), length(fit$values)))
+  overlap <- colSums(axes$vectors[seq_len(fit$rank), kept, drop = FALSE] * old$matrix[, kept])
+  signs <- replace(rep(1, length(axes$values)), which(overlap < 0), -1)
   matrix <- axes$vectors * rep(signs, each = nrow(axes$vectors))
-  colnames(matrix) <- colnames(old$matrix)[kept]
+  colnames(matrix) <- paste0("PC", seq_along(signs))
   projection <- list(basis = more$basis, center = side$mean, matrix = matrix, signs = signs)
   # Without the old rows, only the bound on the loss is known.
   more$shortfall <- pmin(side$residual / axes$values, 1)
-  new_pca(more$input, c(more, axes), projection, fit$settings)
+  new_pca(more$input, c(more, axes, wanted = fit$wanted), projection, fit$settings)
 }
 
 pca_loadings <- function(projection, input) {
@@ -186,6 +187,7 @@ plot_panels.kautocov_pca <- function(x, type = c("scree", "scores"),
                                      components = NULL, ...) {
   check_no_dots(...)
   choices <- c("scree", "scores", "series")
+  if (missing(type) && !has_rows(x$input)) type <- "scree"
   if (length(type) == 0) reject_argument("type", "one or more strings", type)
   type <- vapply(type, check_choice, "", "type", choices)
   names <- colnames(x$projection$matrix)
@@ -193,7 +195,9 @@ plot_panels.kautocov_pca <- function(x, type = c("scree", "scores"),
     components %||% seq_len(min(2, length(names))), names, "components"
   )
   do.call(c, lapply(unname(type), function(kind) {
-    if (kind == "scree") {
+    if (kind == "scree" && !has_rows(x$input)) {
+      list(scree_panel(x$values, x$values, x$values, "Eigenvalues"))
+    } else if (kind == "scree") {
       # A series of a few points has no useful upper limit.
       limits <- pmin(unname(stats::confint(x)), 3 * x$values[1])
       list(scree_panel(x$values, limits[, 1], limits[, 2], "Eigenvalues, 95% intervals"))

@@ -45,7 +45,7 @@
 #'   \item{`frequency`}{cycles per unit of the series' time, from 0 to half a cycle
 #'     per row;}
 #'   \item{`trace`, `lower`, `upper`}{the trace at each frequency, and its pointwise
-#'     chi-squared interval;}
+#'     chi-squared interval, which allows for the noise that gaps add;}
 #'   \item{`values`}{the leading eigenvalues, with a row for each frequency;}
 #'   \item{`peak`}{the `frequency` and the `period` at which the trace is largest;}
 #'   \item{`scores`, `proportion`}{the dynamic components, and their shares of the
@@ -82,18 +82,20 @@ kernel_spectrum <- function(x, lag.max = NULL, ncomp = NULL, level = 0.95,
   check_memory(
     48 * size * length(leading$values)^2, "This spectrum", "Lower `lag.max` or `ncomp`."
   )
-  weighted <- parzen(window) * feature_autocovariances(input, leading$projection, window)
+  lagged <- feature_autocovariances(input, leading$projection, window)
+  weighted <- parzen(window) * structure(lagged, weights = NULL)
   axes <- spectral_axes(weighted, size, ncomp)
   rest <- remaining_trace(input, leading, window)
   lagged_trace <- rowSums(weighted[, diag(length(leading$values)) == 1, drop = FALSE]) + rest
   trace <- axes$trace + pmax(cosine_sums(rest, size), 0)
+  noise <- gap_noise(input, attr(lagged, "weights"), lagged_trace, size)
   step <- input$series$clock$step
   fit <- new_result(c(
     list(frequency = (seq_along(trace) - 1) / size / step, trace = step * trace),
-    trace_limits(step * trace, axes$squares / trace^2, window, input$points, level),
+    lapply(trace_limits(trace, axes$squares / trace^2, window, noise, level), `*`, step),
     list(
       values = step * axes$values, peak = spectral_peak(trace, lagged_trace, size, step),
-      scores = NULL, proportion = circle_means(axes$values) / leading$variance,
+      scores = NULL, proportion = circle_means(axes$values) / circle_means(cbind(trace)),
       variance = leading$variance, lag.max = window, level = level,
       kernel = input$kernel, rank = basis_rank(leading$projection$basis),
       filters = dynamic_filters(axes$vectors, window), weighted = weighted,
@@ -141,8 +143,10 @@ spectral_axes <- function(weighted, size, count) {
   parts <- lapply(seq_len(ncol(halves)), function(k) {
     half <- matrix(halves[, k], width)
     axes <- eigen(half + Conj(t(half)), symmetric = TRUE)
-    # Gaps can leave slightly negative values.
-    list(pmax(axes$values, 0), axes$vectors[, seq_len(count), drop = FALSE])
+    # Gaps can leave negative values. The others make up for them, to keep the trace.
+    values <- pmax(axes$values, 0)
+    values <- values * max(sum(axes$values), 0) / max(sum(values), .Machine$double.xmin)
+    list(values, axes$vectors[, seq_len(count), drop = FALSE])
   })
   by_frequency <- function(pieces) matrix(unlist(pieces), ncol = width, byrow = TRUE)
   values <- by_frequency(lapply(parts, `[[`, 1))
@@ -156,11 +160,11 @@ spectral_axes <- function(weighted, size, count) {
 }
 
 # A scaled chi-squared law with the trace's variance. `concentration` is the squared
-# norm of the operator over its squared trace.
-trace_limits <- function(trace, concentration, window, points, level) {
+# norm of the operator over its squared trace, and `noise` is from gap_noise().
+trace_limits <- function(trace, concentration, window, noise, level) {
   concentration[!is.finite(concentration) | concentration <= 0] <- 1
-  df <- 2 / (concentration * window_variance(window, 2 * (length(trace) - 1), points))
-  limit <- function(p) trace * df / stats::qchisq(p, df)
+  df <- 2 / (concentration * window_variance(window, 2 * (length(trace) - 1), noise$points))
+  limit <- function(p) pmax((trace + noise$level) * df / stats::qchisq(p, df) - noise$level, 0)
   list(lower = limit((1 + level) / 2), upper = limit((1 - level) / 2))
 }
 

@@ -112,7 +112,7 @@ kernel_stationarity_test <- function(x, lag.max = 1, replicates = NULL, kernel =
 
 # Changes show in the leading features, so a small basis will do by default.
 change_basis <- function(input, settings) {
-  if (settings$method == "exact" || !is.null(settings$tol) || !is.null(settings$rank)) {
+  if (sets_accuracy(settings)) {
     return(fit_operators(input, 0L, settings)$basis)
   }
   coarse_fit(input, 48L, 0.02)$basis

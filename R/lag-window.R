@@ -71,6 +71,7 @@ pair_weights <- function(input, pairs) {
 
 # A row for each lag below `window`, with the entries of the components' C(h). Each
 # block is a series of its own under the linear kernel, whose last column counts pairs.
+# The attribute `weights` has their pair_weights().
 feature_autocovariances <- function(input, projection, window) {
   width <- ncol(projection$matrix) + 1
   blocks <- time_blocks(input, window, 2^21 / width)
@@ -88,7 +89,24 @@ feature_autocovariances <- function(input, projection, window) {
     }, numeric(width^2), USE.NAMES = FALSE)
   }
   own <- outer(seq_len(width) < width, seq_len(width) < width, "&")
-  t(sums[own, , drop = FALSE]) * pair_weights(input, sums[width^2, ])
+  weights <- pair_weights(input, sums[width^2, ])
+  structure(t(sums[own, , drop = FALSE]) * weights, weights = weights)
+}
+
+# What gaps do to the noise of a spectrum. They spread each frequency over the others, which
+# adds a `level`, and the estimate is as good as one from `points` without gaps. `weights` are
+# pair_weights(), and `lagged` is the windowed trace by lag.
+gap_noise <- function(input, weights, lagged, size) {
+  if (missing_count(input) == 0) {
+    return(list(level = 0, points = input$points))
+  }
+  # The chance that a point has a partner at each lag.
+  chances <- ifelse(weights > 0, weights[1] / weights, 0)
+  distant <- max(mean(utils::tail(chances, ceiling(length(chances) / 2))), input$points / row_count(input))
+  list(
+    level = pmax(cosine_sums(lagged * pmax(chances / distant - 1, 0), size), 0),
+    points = input$points / distant
+  )
 }
 
 # The windowed trace, by lag, of the features beyond the `leading` ones. An excerpt

@@ -134,11 +134,7 @@ state_transitions <- function(states, k, input, lag) {
 # `states` belong to `rows`.
 state_centers <- function(input, rows, states, k) {
   series <- input$series
-  periods <- rep(NA, ncol(series$values))
-  for (leaf in Filter(function(leaf) leaf$type == "periodic", kernel_leaves(input$kernel))) {
-    columns <- leaf_columns(leaf, input$kernel, series)
-    periods[columns] <- per_column(leaf$period, "period", columns, series)
-  }
+  periods <- column_periods(input)
   columns <- used_columns(input$kernel, series)
   columns <- columns[series$columns$kinds[columns] != "object"]
   groups <- factor(states, seq_len(k))
@@ -148,7 +144,8 @@ state_centers <- function(input, rows, states, k) {
     } else if (is.na(periods[j])) {
       mean
     } else {
-      function(x) Arg(mean(exp(2i * pi * x / periods[j]))) * periods[j] / (2 * pi)
+      wrap <- if (series$ranges[1, j] < 0) signed_angles else `%%`
+      function(x) wrap(draw_means(cbind(x), periods[j]), periods[j])
     }
     as.vector(tapply(series$values[rows, j], groups, center))
   })

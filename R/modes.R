@@ -11,7 +11,7 @@
 #' `loading` is the coefficient of the component when the column is regressed on all the
 #' components, in the column's unit: the Koopman mode of the column. For a conjugate pair
 #' it is complex, and gives the amplitude and the phase of the column's oscillation. It is
-#' `NA` for categories.
+#' `NA` for categories. Angles are first moved to within half a turn of their circular mean.
 #'
 #' With `delays`, each delayed copy of a column has its own entry. A series of over
 #' 100,000 rows is judged by stretches spread over its length.
@@ -34,6 +34,8 @@ modes <- function(fit, ...) {
   if (any(kinds == "object")) fail("input", "A series of objects has no columns to compare.")
   rows <- spread_points(input, min(input$points, max(1000, 2e5 %/% length(kinds))))
   points <- input_points(input, rows)[, delayed_columns(columns, input), drop = FALSE]
+  periods <- rep(column_periods(input)[columns], input$delays)
+  for (j in which(!is.na(periods))) points[, j] <- around_mean(cbind(points[, j]), periods[j])
   scores <- real_scores(fit, input)[rows, , drop = FALSE]
   weights <- conjugate_weights(fit$values)
   importance <- vapply(seq_along(kinds), function(j) {

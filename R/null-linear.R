@@ -173,8 +173,11 @@ linear_model <- function(fit) {
       filter[lags] <- c(1, -1, 1, -1)[i] * fit$coef[own]
       list(filter = filter, lags = lags[fit$mask[own]])
     })
-    start <- max(fit$n.cond, orders[6] + orders[5] * orders[7])
-    residuals[utils::head(which(!is.na(residuals)), start)] <- NA
+    # Each time of the season starts its own differences.
+    rows <- which(!is.na(residuals))
+    seasonal <- stats::ave(rows, rows %% max(orders[5], 1), FUN = seq_along) <= orders[7]
+    start <- c(rows[seasonal], utils::head(rows[!seasonal], orders[6]))
+    residuals[c(start, utils::head(rows, fit$n.cond))] <- NA
   }
   if (length(residuals) == 0) fail("input", "`x` is a model without residuals.")
   terms <- Filter(function(term) length(term$lags) > 0, terms)

@@ -13,8 +13,8 @@ descent_inverse <- function(projection, input) {
   loss <- function(points, targets) {
     diagonal(points) - 2 * rowSums(fast_product(gram(points), weights) * targets)
   }
-  sample <- spread_input(input, 512)
-  starts <- rbind(input_points(sample, point_rows(sample)), basis$pivots)
+  sample <- if (has_rows(input)) spread_input(input, 512)
+  starts <- rbind(if (!is.null(sample)) input_points(sample, point_rows(sample)), basis$pivots)
   gains <- rbind(2 * t(fast_product(gram(starts), weights)), -diagonal(starts))
   free <- smooth_places(input)
   scale <- apply(starts[, free, drop = FALSE], 2, stats::sd)

@@ -24,7 +24,8 @@
 #' @param ncomp A whole number: how many of the fit's components to keep. `NULL`
 #'   means all of them.
 #' @param scores In place of `newdata`, a matrix or a series of scores on the
-#'   first components, as [predict()] returns them.
+#'   first components, as [predict()] returns them. Named columns may be any of the
+#'   components, and the others count as 0.
 #' @param ... Must be empty.
 #' @return A series with the class, length and time base of the input, and `NA`
 #'   where that has no observation. `preimage()` has the numeric columns that the
@@ -81,9 +82,12 @@ observed_scores <- function(fit, newdata, ncomp) {
 }
 
 given_scores <- function(fit, scores, ncomp) {
-  if (is.numeric(scores) && "PC1" %in% names(scores)) scores <- t(scores)
+  components <- colnames(fit$projection$matrix)
+  if (is.numeric(scores) && any(names(scores) %in% components)) scores <- t(scores)
   series <- as_series(scores, "scores")
-  width <- ncol(series$values)
+  places <- match(series$columns$names, components)
+  if (length(places) == 0 || anyNA(places)) places <- seq_len(ncol(series$values))
+  width <- max(places)
   if (width > length(fit$values) || any(series$columns$kinds != "numeric")) {
     fail(
       "input", "`scores` must have a numeric column for each of the first ",
@@ -91,8 +95,10 @@ given_scores <- function(fit, scores, ncomp) {
     )
   }
   ncomp <- check_count(ncomp %||% width, "ncomp", max = width)
+  values <- matrix(0, nrow(series$values), width)
+  values[, places] <- series$values
   list(
-    scores = series$values[, seq_len(ncomp), drop = FALSE],
+    scores = values[, seq_len(ncomp), drop = FALSE],
     projection = leading_projection(fit, ncomp), series = series
   )
 }
@@ -105,6 +111,7 @@ rebuild_rows <- function(fit, source) {
   invert <- invert(source$projection, input)
   sums <- matrix(0, nrow(source$scores), width)
   counts <- numeric(nrow(sums))
+  periods <- column_periods(input)
   ends <- cumsum(source$series$runs)
   starts <- ends - source$series$runs + 1
   known <- which(stats::complete.cases(source$scores))
@@ -115,7 +122,13 @@ rebuild_rows <- function(fit, source) {
     for (delay in seq_len(input$delays) - 1L) {
       inside <- rows - delay >= first
       at <- rows[inside] - delay
-      sums[at, ] <- sums[at, ] + points[inside, delay * width + seq_len(width)]
+      values <- points[inside, delay * width + seq_len(width), drop = FALSE]
+      for (j in which(!is.na(periods))) {
+        # An angle is taken within half a turn of those before it.
+        before <- ifelse(counts[at] > 0, sums[at, j] / counts[at], values[, j])
+        values[, j] <- before + signed_angles(values[, j] - before, periods[j])
+      }
+      sums[at, ] <- sums[at, ] + values
       counts[at] <- counts[at] + 1
     }
   }

@@ -2,9 +2,9 @@
 #'
 #' Describes a series by a function that reads it piece by piece. It can be the
 #' `x` of [kernel_autocov()], [kernel_acf()], [kernel_pca()], [kernel_koopman()],
-#' [kernel_tica()], [kernel_vamp()], [kernel_bss()] and [kernel_cme()], and the
-#' `newdata` of their `predict()` and `update()` methods. A list of such objects
-#' holds independent runs.
+#' [kernel_tica()], [kernel_vamp()], [kernel_bss()] and [kernel_cme()]. It can be the
+#' `newdata` of `update()`, of `forecast()`, and of `predict()` for all but [kernel_cme()].
+#' A list of such objects holds independent runs.
 #'
 #' @details
 #' The pieces are consecutive, so pairs that straddle two of them count. They may
@@ -19,7 +19,8 @@
 #' million values work well.
 #'
 #' A fit keeps `read` in place of the data, and has no `$scores`. `predict()`
-#' computes them on request, for one piece or for all.
+#' computes them on request. For one piece as `newdata` they keep its class and times. For
+#' all they are a plain matrix in the order of time, with a row of `NA` for each hole.
 #'
 #' @section Clusters:
 #' Under a `future::plan()`, batches of pieces go to its workers, which need this
@@ -53,7 +54,7 @@ series_chunks <- function(n, read, ...) {
   # The seed follows set.seed() without drawing from its stream.
   state <- get0(".Random.seed", globalenv(), inherits = FALSE)
   seed <- sum(as.double(state) * seq_along(state), na.rm = TRUE) %% 1e9
-  structure(list(n = n, read = read, seed = seed), class = "kautocov_chunks")
+  structure(list(n = n, read = read, seed = seed, kinds = RNGkind()), class = "kautocov_chunks")
 }
 
 #' @export
@@ -65,14 +66,16 @@ print.kautocov_chunks <- function(x, ...) {
 # A list of series_chunks(), one for each run, or NULL if `x` is in memory. Each
 # has a `cache` for source_grid().
 chunk_sources <- function(x) {
-  if (inherits(x, "kautocov_chunks")) x <- list(x)
+  single <- inherits(x, "kautocov_chunks")
+  if (single) x <- list(x)
   listed <- is.list(x) && !is.object(x) && length(x) > 0
   if (listed && inherits(x[[1]], "kautocov_chunks") &&
         all(vapply(x, inherits, NA, "kautocov_chunks"))) {
-    lapply(unname(x), function(source) {
+    sources <- lapply(unname(x), function(source) {
       source$cache <- new.env(parent = emptyenv())
       source
     })
+    structure(sources, listed = !single)
   }
 }
 
@@ -87,14 +90,14 @@ chunk_label <- function(sources, run, piece) {
 
 chunk_data <- function(sources, run, piece) {
   source <- sources[[run]]
-  with_own_seed(source$seed + 1e6 * (run %% 1000) + piece, {
+  with_own_seed(source$seed + 1e6 * (run %% 1000) + piece, kinds = source$kinds, {
     withCallingHandlers(source$read(piece), error = function(error) {
       fail("input", chunk_label(sources, run, piece), " could not be read.", parent = error)
     })
   })
 }
 
-# The grid of the first chunks of a run, for those too short to show their own.
+# The grid of the first chunks of a run, which the others share.
 source_grid <- function(sources, run) {
   cache <- sources[[run]]$cache
   if (is.null(cache$read)) {
@@ -114,7 +117,9 @@ source_grid <- function(sources, run) {
 read_chunk <- function(sources, run, piece, like = NULL) {
   label <- chunk_label(sources, run, piece)
   data <- chunk_data(sources, run, piece)
-  if (!is.null(data) && NROW(data) == 0) {
+  dated <- is.data.frame(data) && any(vapply(data, is_time, NA))
+  blank <- dated && all(empty_columns(flatten_columns(as.list(data))))
+  if (blank || !is.null(data) && NROW(data) == 0) {
     return(NULL)
   }
   series <- as_series(
@@ -130,14 +135,14 @@ read_chunk <- function(sources, run, piece, like = NULL) {
   series
 }
 
-with_own_seed <- function(seed, code) {
+with_own_seed <- function(seed, code, kinds = NULL) {
   before <- get0(".Random.seed", globalenv(), inherits = FALSE)
   on.exit(if (is.null(before)) {
     rm(".Random.seed", envir = globalenv())
   } else {
     list2env(list(.Random.seed = before), globalenv())
   })
-  set.seed(seed)
+  set.seed(seed, kinds[1], kinds[2])
   code
 }
 
@@ -145,11 +150,15 @@ with_own_seed <- function(seed, code) {
 #   missing   the number of missing rows
 #   start, end  the first time and the last, if there are times
 #   sources   see chunk_sources(); NULL after update(), when the rows are gone
-#   chunks    for each chunk its run, piece, offset, rows and checksum
+#   chunks    for each chunk its run, piece, offset, rows, checksum and digest
+#   places    see observed_places()
 #   sample    an input with an even sample of the points
 #   extremes  a matrix of points in the tails
-#   last      after update(), the last rows
+#   last      the last rows
 is_stored <- function(input) !is.null(input$stored)
+
+# Whether the rows are in memory or can be read.
+has_rows <- function(input) !is_stored(input) || !is.null(input$stored$sources)
 
 reject_unheld <- function(what) {
   fail(

@@ -100,7 +100,10 @@ column_kind <- function(column) {
 # An empty column does not show its kind, so they come from a part without one.
 describe_columns <- function(tables) {
   full <- function(table) !is.list(table) || !any(empty_columns(table))
-  table <- Find(full, tables) %||% tables[[1]]
+  flags <- function(table) if (is.list(table)) sum(vapply(table, is.logical, NA)) else 0
+  # Nor need a logical one: see truth_labels().
+  ranked <- if (flags(tables[[1]]) > 0) order(vapply(tables, flags, 0)) else seq_along(tables)
+  table <- Find(full, tables[ranked]) %||% tables[[1]]
   kinds <- if (is.list(table)) {
     vapply(table, column_kind, "", USE.NAMES = FALSE)
   } else {
@@ -160,9 +163,10 @@ encode_column <- function(pieces, columns, j, labels) {
     values <- replace(length(levels) + as.double(seq_along(objects)), absent, NA)
     return(list(values = values, levels = c(levels, objects)))
   }
+  truths <- if (any(vapply(pieces, is.logical, NA))) truth_labels(pieces, levels)
   factors <- lapply(pieces, function(piece) {
     if (is.logical(piece)) {
-      structure(piece + 1L, levels = c("FALSE", "TRUE"))
+      structure(piece + 1L, levels = truths)
     } else if (is.factor(piece)) {
       piece
     } else {
@@ -179,6 +183,14 @@ encode_column <- function(pieces, columns, j, labels) {
   list(values = as.double(match(seen, levels))[places], levels = levels)
 }
 
+# read.csv() takes a piece in which every label is "F" for logical. These are the labels
+# that FALSE and TRUE have in the other `pieces` and the known `levels`.
+truth_labels <- function(pieces, levels) {
+  labels <- lapply(Filter(Negate(is.logical), pieces), function(piece) unique(as.character(piece)))
+  labels <- c(levels, unlist(labels), "FALSE", "TRUE")
+  labels[match(c(FALSE, TRUE), as.logical(labels))]
+}
+
 # Labels of known categories may be given as numbers.
 check_kind <- function(piece, kind, known, label, columns, j) {
   found <- column_kind(piece)
@@ -189,8 +201,10 @@ check_kind <- function(piece, kind, known, label, columns, j) {
     )
   }
   labelled <- c("factor", "logical", "text")
+  foreign <- kind == "logical" && found %in% c("factor", "text") &&
+    !all(is_blank(piece) | as.character(piece) %in% c("FALSE", "TRUE"))
   fits <- found == kind || all(is.na(piece)) ||
-    (kind %in% labelled && found %in% c(labelled, if (known) "numeric"))
+    (kind %in% labelled && found %in% c(labelled, if (known) "numeric") && !foreign)
   if (!fits) {
     fail(
       "input", label, " has ", found, " values in ", column_label(columns, j),

@@ -108,7 +108,11 @@ even_grid <- function(index, within, label, original = index) {
   new_grid(
     advances, step * unit$size, unit$name, c(season, 1)[1],
     paste("steps of", time_span(step, unit$counts)),
-    list(kind = "even", step = if (days_to_seconds) 86400 * step else step)
+    c(
+      list(kind = "even", step = if (days_to_seconds) 86400 * step else step),
+      # Such times follow the local clock when it changes.
+      if (days_to_seconds && length(unique(as.POSIXlt(original)$hour)) == 1) list(days = step)
+    )
   )
 }
 
@@ -130,11 +134,11 @@ index_unit <- function(index) {
   )
 }
 
-# A few rows do not show their grid: a Friday and a Monday look three days apart.
-# They take the `shared` one, which has `times`, a `clock` and the `class` of its
-# index. NULL if they are many, or do not lie on it.
-short_grid <- function(index, within, shared) {
-  if (length(index) > 12 || is.null(shared) || !identical(time_class(index), shared$class)) {
+# A piece need not show the grid of the whole: a Friday and a Monday look three days apart,
+# and a month may lack its weekends. It takes the `shared` grid, which has `times`, a `clock`
+# and the `class` of its index. NULL if it does not lie on that, or has a longer step of its own.
+shared_grid <- function(index, within, shared) {
+  if (is.null(shared) || !identical(time_class(index), shared$class)) {
     return(NULL)
   }
   times <- shared$times
@@ -154,7 +158,8 @@ short_grid <- function(index, within, shared) {
     }
   }
   steps <- round(steps)
-  if (all(fits, steps >= 1) && sum(steps) <= 1e4) {
+  same_step <- if (length(index) > 12) any(steps == 1) else sum(steps) <= 1e4
+  if (all(fits, steps >= 1, same_step)) {
     list(advances = steps, times = times, clock = shared$clock)
   }
 }

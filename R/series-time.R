@@ -30,6 +30,21 @@ common_clock <- function(clocks, labels) {
   clock
 }
 
+# The pieces of one run must also agree on whether weekends count.
+piece_clock <- function(clocks, labels) {
+  clock <- common_clock(clocks, labels)
+  units <- vapply(clocks, function(own) own$unit %||% "", "")
+  other <- which(nzchar(units) & units != (clock$unit %||% units))
+  if (length(other) > 0) {
+    fail(
+      "input", labels[other[1]], " counts time in ", units[other[1]],
+      ", but the data before it in ", clock$unit, ".",
+      hint = "Give the missing times as rows of `NA`, or drop the times."
+    )
+  }
+  clock
+}
+
 time_classes <- c(
   "Date", "POSIXt", "yearmon", "yearqtr", "yearmonth", "yearquarter", "yearweek"
 )
@@ -47,7 +62,7 @@ with_index <- function(part, index, run, label) {
 }
 
 # Sorts the rows of a part by its `run` and `index`, and opens the holes of its grid.
-# A short part takes the `shared` grid: see short_grid().
+# It may take the `shared` grid: see shared_grid().
 place_in_time <- function(part, label, shared) {
   index <- part[["index"]]
   if (is.null(index)) {
@@ -70,7 +85,7 @@ place_in_time <- function(part, label, shared) {
       hint = "For independent runs, use a list such as `split()` returns."
     )
   }
-  grid <- short_grid(index, within, shared) %||% find_grid(index, within, label)
+  grid <- shared_grid(index, within, shared) %||% find_grid(index, within, label)
   advances <- rep(1, length(within))
   advances[within] <- grid$advances
   places <- cumsum(c(1, advances))
@@ -155,12 +170,14 @@ run_times <- function(series, run, rows) {
     return(rows)
   }
   start <- grid$start
-  if (grid$kind == "even") {
+  if (grid$kind == "even" && is.null(grid[["days"]])) {
     if (is.factor(start)) start <- as.integer(start)
     return(start + (rows - 1) * grid$step)
   }
   known <- as.Date(as.POSIXlt(start))
-  days <- if (grid$kind == "months") {
+  days <- if (grid$kind == "even") {
+    known + (rows - 1) * grid$days
+  } else if (grid$kind == "months") {
     month_start <- function(months) {
       date <- as.POSIXlt(rep(known, length(months)))
       date$mday[] <- 1L

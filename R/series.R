@@ -61,9 +61,9 @@ NULL
 #   clock    the time between rows: see plain_clock()
 #   grids    for each run, its times: see run_times()
 #   layouts  for each element of the input, what restore_series() needs
-# `like` is a series whose columns this one must have. `grid` is for parts too short
-# to show their own: see short_grid(). It is evaluated only if there are such. A `chunk`
-# keeps its empty columns, which other chunks may fill.
+# `like` is a series whose columns this one must have. `grid` is for parts with times: see
+# shared_grid(). It is evaluated only if there are such. A `chunk` keeps its empty columns,
+# which other chunks may fill.
 as_series <- function(x, name = "x", like = NULL, label = code(name),
                       chunk = FALSE, grid = series_grid(like) %||% runs_grid(parts)) {
   if (missing(x)) fail("argument", label, " is missing, with no default.")

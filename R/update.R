@@ -92,7 +92,7 @@ input_rows <- function(input, from, to) {
 last_rows <- function(input, count) {
   count <- min(count, input$series$runs[length(input$series$runs)])
   kept <- input$stored$last
-  if (!is.null(kept)) {
+  if (!is.null(kept) && count <= nrow(kept)) {
     return(kept[nrow(kept) - count + seq_len(count), , drop = FALSE])
   }
   input_rows(input, row_count(input) - count, row_count(input))
@@ -105,7 +105,7 @@ seam_rows <- function(input, added, reach) {
   hole <- 0
   if (continues) {
     clocks <- lapply(list(input, added), function(x) if (is_timed(x$series)) x$series$clock)
-    common_clock(clocks, c("", "`newdata`"))
+    piece_clock(clocks, c("", "`newdata`"))
     start <- if (is_stored(added)) added$stored$start else end_times(added$series)[1]
     grid <- input$series$grids[[length(input$series$runs)]]
     hole <- rows_between(grid, last_time(input), start, "`newdata`")

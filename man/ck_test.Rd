@@ -34,7 +34,8 @@ autocorrelation \eqn{\lambda^k} at lag \eqn{k h}. For each mode and each \eqn{k}
 in the span of the modes, without the ridge. A conjugate pair gives its real and its
 imaginary part. For VAMP the span has the functions of both sides.
 
-Each difference is divided by its jackknife standard error over stretches of time. The
+Each difference is divided by its jackknife standard error over stretches of time, which
+is widened by the effect of one short stay in another state, since none may have occurred. The
 p-value is the least of theirs, with Bonferroni's correction. In a long series even a slight
 misfit is significant, so look at its size in the plot.
 }

@@ -24,8 +24,8 @@ series has at most 20,000 points (60,000 with up to three columns),
 Hilbert-Schmidt norms come from an exact sweep
 over the Gram matrix, which is never stored.
 
-Under the distance kernel, one column of up to 5 million points has exact norms
-in time \eqn{n \log n}.
+Under the distance and Laplace kernels, one column of up to 5 million points has
+exact norms in time \eqn{n \log n}.
 
 The inner loops are compiled for AVX-512, for AVX2 and for any processor, and
 the best one is chosen at run time. They use neither the BLAS nor special

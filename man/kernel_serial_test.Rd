@@ -77,7 +77,10 @@ automatic bandwidth. A bandwidth that you give is used alone. The statistic \cod
 is the largest of the standardised sums, and the p-value allows for that choice.
 
 The p-value comes from permutations, or for long series from the limit law, as
-does the band of \code{\link[=kernel_acf]{kernel_acf()}}.
+does the band of \code{\link[=kernel_acf]{kernel_acf()}}. A series of over 5,000 points and up to 16 columns
+is scored on a small basis, with room for the products of two columns. That keeps the
+level, but may miss dependence among the faintest features. Give \code{tol} or \code{rank} for the
+scores of the whole kernel.
 }
 \section{Residuals}{
 

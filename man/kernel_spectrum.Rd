@@ -66,7 +66,7 @@ to draw the logarithm. It is a list with
 \item{\code{frequency}}{cycles per unit of the series' time, from 0 to half a cycle
 per row;}
 \item{\code{trace}, \code{lower}, \code{upper}}{the trace at each frequency, and its pointwise
-chi-squared interval;}
+chi-squared interval, which allows for the noise that gaps add;}
 \item{\code{values}}{the leading eigenvalues, with a row for each frequency;}
 \item{\code{peak}}{the \code{frequency} and the \code{period} at which the trace is largest;}
 \item{\code{scores}, \code{proportion}}{the dynamic components, and their shares of the

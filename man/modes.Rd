@@ -28,7 +28,7 @@ for their number. Columns that matter only jointly have none.
 \code{loading} is the coefficient of the component when the column is regressed on all the
 components, in the column's unit: the Koopman mode of the column. For a conjugate pair
 it is complex, and gives the amplitude and the phase of the column's oscillation. It is
-\code{NA} for categories.
+\code{NA} for categories. Angles are first moved to within half a turn of their circular mean.
 
 With \code{delays}, each delayed copy of a column has its own entry. A series of over
 100,000 rows is judged by stretches spread over its length.

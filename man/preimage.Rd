@@ -19,7 +19,8 @@ series. \code{preimage()} takes columns named \code{PC1}, \code{PC2} and so on a
 means all of them.}
 
 \item{scores}{In place of \code{newdata}, a matrix or a series of scores on the
-first components, as \code{\link[=predict]{predict()}} returns them.}
+first components, as \code{\link[=predict]{predict()}} returns them. Named columns may be any of the
+components, and the others count as 0.}
 
 \item{...}{Must be empty.}
 }

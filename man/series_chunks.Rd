@@ -20,9 +20,9 @@ An object of class \code{kautocov_chunks}.
 \description{
 Describes a series by a function that reads it piece by piece. It can be the
 \code{x} of \code{\link[=kernel_autocov]{kernel_autocov()}}, \code{\link[=kernel_acf]{kernel_acf()}}, \code{\link[=kernel_pca]{kernel_pca()}}, \code{\link[=kernel_koopman]{kernel_koopman()}},
-\code{\link[=kernel_tica]{kernel_tica()}}, \code{\link[=kernel_vamp]{kernel_vamp()}}, \code{\link[=kernel_bss]{kernel_bss()}} and \code{\link[=kernel_cme]{kernel_cme()}}, and the
-\code{newdata} of their \code{predict()} and \code{update()} methods. A list of such objects
-holds independent runs.
+\code{\link[=kernel_tica]{kernel_tica()}}, \code{\link[=kernel_vamp]{kernel_vamp()}}, \code{\link[=kernel_bss]{kernel_bss()}} and \code{\link[=kernel_cme]{kernel_cme()}}. It can be the
+\code{newdata} of \code{update()}, of \code{forecast()}, and of \code{predict()} for all but \code{\link[=kernel_cme]{kernel_cme()}}.
+A list of such objects holds independent runs.
 }
 \details{
 The pieces are consecutive, so pairs that straddle two of them count. They may
@@ -37,7 +37,8 @@ it may simulate. A process holds two pieces at a time, and pieces of about a
 million values work well.
 
 A fit keeps \code{read} in place of the data, and has no \verb{$scores}. \code{predict()}
-computes them on request, for one piece or for all.
+computes them on request. For one piece as \code{newdata} they keep its class and times. For
+all they are a plain matrix in the order of time, with a row of \code{NA} for each hole.
 }
 \section{Clusters}{
 

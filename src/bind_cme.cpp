@@ -41,13 +41,11 @@ Regression as_regression(const Rcpp::List& list) {
 
 // From engine_transition().
 Transition as_transition(const Rcpp::List& list) {
-  Transition transition{as_regression(list["mean"]),
-                        as_indices(list["reals"], -1),
-                        as_vector(list["periods"]),
-                        as_indices(list["categories"], -1),
-                        as_matrix(list["classes"]),
-                        as_matrix(list["effects"]),
-                        {}};
+  Transition transition{
+      as_regression(list["mean"]), as_indices(list["reals"], -1),
+      as_vector(list["periods"]),  as_indices(list["categories"], -1),
+      as_matrix(list["classes"]),  as_matrix(list["effects"]),
+      as_vector(list["walls"]),    {}};
   const Rcpp::List pools = list["pools"];
   for (const Rcpp::List pool : pools) {
     transition.pools.push_back(

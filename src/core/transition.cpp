@@ -1,11 +1,39 @@
 #include "transition.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <map>
+#include <numeric>
 
 namespace kautocov {
 
 namespace {
+
+// The shocks of one column near one anchor, with the sums of the largest ones.
+class RankedShocks {
+ public:
+  explicit RankedShocks(const Vector& shocks)
+      : sorted_(shocks.data(), shocks.data() + shocks.size()),
+        sums_(sorted_.size() + 1) {
+    std::sort(sorted_.begin(), sorted_.end());
+    std::partial_sum(sorted_.rbegin(), sorted_.rend(), sums_.begin() + 1);
+  }
+
+  // The mean of center + scale * shock, where values below `least` count as
+  // zero.
+  double kept_mean(double center, double scale, double least) const {
+    const Index kept =
+        sorted_.end() - std::lower_bound(sorted_.begin(), sorted_.end(),
+                                         (least - center) / scale);
+    return (static_cast<double>(kept) * center + scale * sums_[kept]) /
+           static_cast<double>(sorted_.size());
+  }
+
+ private:
+  std::vector<double> sorted_;
+  std::vector<double> sums_;
+};
 
 // The law at one state.
 class Law {
@@ -65,7 +93,35 @@ class Law {
     return pool.shocks.row(anchor * size + std::min(place, size - 1)).data();
   }
 
+  // Column `j` after a `shock` that was just drawn, times `scale`. A wall moves
+  // low values to zero, and the others are scaled to keep the mean.
+  double shocked(Index j, Index next_class, double shock, double scale) {
+    const double mean = center(j, next_class);
+    const double value = mean + scale * shock;
+    if (std::isnan(transition_.walls(j))) return value;
+    if (mean <= 0) return 0;
+    const double least = std::min(transition_.walls(j), mean);
+    const double kept =
+        ranked_shocks(j, next_class).kept_mean(mean, scale, least);
+    if (!(kept > 0)) return mean;
+    return value < least ? 0 : value * mean / kept;
+  }
+
  private:
+  const RankedShocks& ranked_shocks(Index j, Index next_class) {
+    const Index anchor = anchors_[next_class];
+    const std::array<Index, 3> key{j, next_class, anchor};
+    auto found = ranked_.find(key);
+    if (found == ranked_.end()) {
+      const ShockPool& pool = transition_.pools[next_class];
+      const Index size = pool.shocks.rows() / pool.anchors.rows();
+      found =
+          ranked_.emplace(key, pool.shocks.col(j).segment(anchor * size, size))
+              .first;
+    }
+    return found->second;
+  }
+
   Index nearest_anchor(const ShockPool& pool) {
     if (pool.anchors.rows() == 1) return 0;
     distances_.setZero(pool.anchors.rows());
@@ -86,6 +142,7 @@ class Law {
   Vector probabilities_;
   Vector distances_;
   std::vector<Index> anchors_;
+  std::map<std::array<Index, 3>, RankedShocks> ranked_;
 };
 
 }  // namespace
@@ -109,7 +166,7 @@ Matrix next_rows(const Context& context, const Transition& transition,
           law.draw_shock(drawn, rank / static_cast<double>(size));
       for (Index j = 0; j < reals; ++j) {
         result(row, transition.real_columns[j]) =
-            law.center(j, drawn) + shock[j];
+            law.shocked(j, drawn, shock[j], 1);
       }
     }
   }
@@ -150,12 +207,16 @@ Paths simulate_paths(const Context& context, const Transition& transition,
       const double* shock = law.draw_shock(drawn, uniforms(i, step));
       for (Index j = 0; j < reals; ++j) {
         values(row, transition.real_columns[j]) = law.center(j, drawn);
-        errors(i, j) = shock[j] * std::sqrt(variances(i, j));
+        errors(i, j) =
+            law.shocked(j, drawn, shock[j], std::sqrt(variances(i, j))) -
+            law.center(j, drawn);
       }
     }
     for (Index j = 0; j < reals; ++j) {
       const PathColumn& column = columns[j];
-      const double shift = balanced ? errors.col(j).mean() : 0;
+      // A shift would lift values off a wall.
+      const bool shifts = balanced && !(transition.walls(j) > 0);
+      const double shift = shifts ? errors.col(j).mean() : 0;
       for (Index i = 0; i < count; ++i) {
         double& value = values(rows[i], transition.real_columns[j]);
         const double moved = std::clamp(value + errors(i, j) - shift,

@@ -29,6 +29,9 @@ struct Transition {
   std::vector<Index> class_columns;
   Matrix classes;  // the combinations of their levels
   Matrix effects;  // on the real columns, of a class that comes unforeseen
+  // A real column is never negative, and zero below this value; NaN if it is
+  // free.
+  Vector walls;
   std::vector<ShockPool> pools;  // by the next class; one if there are none
 };
 

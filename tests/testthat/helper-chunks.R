@@ -12,3 +12,5 @@ expect_same_operators <- function(a, b) {
   testthat::expect_equal(a$n, b$n)
   testthat::expect_true(all(hs_distance(a, b) <= a$approx.error + b$approx.error + 1e-7))
 }
+
+list_chunks <- function(pieces) series_chunks(length(pieces), function(i) pieces[[i]])

@@ -23,6 +23,13 @@ test_that("a socket cluster does the reading, and its failures name the chunk", 
   expect_same_operators(fit, kernel_autocov(x, 0:3, kernel = fit$kernel))
   expect_equal(predict(fit), predict(fit, x))
 
+  # A local variable of one reader is not the global one of another.
+  local_reader <- eval(quote(function(.pieces) function(i) .pieces[[i]]), globalenv())
+  short <- list(x[1:50], x[51:100])
+  first <- local_reader(short)
+  first(1)
+  expect_equal(kernel_autocov(list(series_chunks(2, first), reader()), 0)$n, 40100)
+
   expect_error(
     kernel_autocov(reader(quote(stop("no file")))), "Chunk 6",
     class = "kautocov_error"

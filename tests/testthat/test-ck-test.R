@@ -39,3 +39,9 @@ test_that("the default lags of implied timescales all have pairs", {
   expect_equal(max(implied_timescales(lh[5:14])$lag), 7)
   expect_lte(max(implied_timescales(c(lh[1:10], rep(NA, 40), lh[11:20]))$lag), 9)
 })
+
+test_that("a chain that seldom switches is not rejected for want of short stays", {
+  set.seed(1)
+  p <- replicate(20, ck_test(kernel_koopman(factor(cumsum(runif(6000) < 0.01) %% 2)))$p.value)
+  expect_lte(sum(p < 0.05), 3)
+})

@@ -76,3 +76,27 @@ test_that("a history outside the domain of the logarithm still has a forecast", 
   expect_message(ahead <- forecast(fit, 5, newdata = replace(lynx, 113, 0), npaths = 200), "count")
   expect_true(all(is.finite(ahead$upper) & ahead$lower >= 0))
 })
+
+test_that("spikes are found beside gaps, in twos and at the ends, but a shift is none", {
+  x <- replace(sin(1:60), c(1, 10, 20, 21, 40, 60), 99)
+  x[c(11, 39)] <- NA
+  x[50:55] <- x[50:55] + 99
+  expect_setequal(lone_spikes(x, 60, 20), c(1, 10, 20, 21, 40, 60))
+  expect_length(lone_spikes(rep(c(0, 99), each = 5), c(5, 5), 20), 0)
+  withr::local_seed(1)
+  y <- 10 + ar1(300, 0.8)
+  expect_message(ahead <- forecast(kernel_cme(c(y, 1e4)), 1), "last value")
+  expect_close(as.vector(ahead$mean), forecast(kernel_cme(y), 2)$mean[2], 0.2)
+})
+
+test_that("a peak that comes back with the season is forecast", {
+  withr::local_seed(1)
+  sales <- ts(replace(100 + rnorm(416), seq(47, 416, 52), 300), frequency = 52)
+  expect_close(forecast(kernel_cme(sales), 52)$mean[46:48], c(100, 300, 100), 2)
+})
+
+test_that("one shift of level does not swamp the mean under the logarithm", {
+  withr::local_seed(1)
+  x <- 10 + ar1(600, 0.8) + 1e4 * (1:600 > 580)
+  expect_close(as.vector(forecast(kernel_cme(x), 3)$mean) / 1e4, rep(1, 3), 0.1)
+})

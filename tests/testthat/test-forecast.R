@@ -144,3 +144,22 @@ test_that("new values outside the domain of the fit's transformation are pointed
 test_that("forecast() of another result names the fit that it needs", {
   expect_error(forecast(kernel_pca(lh)), "kernel_cme", class = "kautocov_error_argument")
 })
+
+test_that("counts and rare amounts keep their mean, their zeros and their sign", {
+  withr::local_seed(2)
+  for (x in list(rpois(1000, 0.1), rbinom(6000, 1, 0.003) * rexp(6000, 0.01))) {
+    fit <- kernel_cme(x)
+    ahead <- forecast(fit, 2)
+    expect_close(as.vector(ahead$mean) / mean(x), c(1, 1), 0.15)
+    expect_identical(as.vector(ahead$lower), rep(0, 4))
+    chances <- predict(fit, tail(x, 40), type = "probability", q = c(-1e-9, 0))[40, ]
+    expect_close(unname(chances), c(0, mean(x == 0)), 0.05)
+  }
+})
+
+test_that("daily times keep to the local clock when it changes", {
+  withr::local_seed(3)
+  time <- seq(as.POSIXct("2021-08-01", tz = "Europe/Berlin"), by = "DSTday", length.out = 94)
+  ahead <- forecast(kernel_cme(data.frame(time = time[1:90], y = rnorm(90))), 4)
+  expect_equal(ahead$time, time[91:94])
+})

@@ -94,3 +94,14 @@ test_that("bad arguments are errors of the package", {
   )
   for (call in calls) expect_error(eval(call), class = "kautocov_error")
 })
+
+test_that("intervals allow for the noise of gaps", {
+  set.seed(1)
+  covered <- replicate(4, {
+    fit <- kernel_spectrum(replace(ar1(2000, 0.9), sample(2000, 400), NA), kernel = linear_kernel())
+    truth <- (1 - 0.9^2) / Mod(1 - 0.9 * exp(2i * pi * fit$frequency))^2
+    expect_lte(fit$proportion, 1 + 1e-9)
+    mean(fit$lower <= truth & truth <= fit$upper)
+  })
+  expect_gt(mean(covered), 0.88)
+})

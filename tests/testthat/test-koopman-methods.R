@@ -84,3 +84,12 @@ test_that("every figure draws, in both systems", {
     expect_s3_class(ggplot2::ggplot_build(ggplot2::autoplot(result)), "ggplot_built")
   }
 })
+
+test_that("the modes of an angle do not depend on its turn", {
+  set.seed(1)
+  angles <- pi + 0.2 * ar1(1000, 0.9)
+  found <- lapply(list(angles, angles + 2 * pi * sample(0:5, 1000, TRUE)), function(x) {
+    modes(kernel_tica(x, ncomp = 1, kernel = periodic_kernel(2 * pi)))[c("importance", "loadings")]
+  })
+  expect_equal(found[[2]], found[[1]], tolerance = 1e-5)
+})

@@ -54,3 +54,10 @@ test_that("refitted copies have the Box-Pierce variances of residual autocorrela
   }, 0)
   expect_close(variances / (1 - (1 - 0.36) * 0.36^(0:2)), rep(1, 3), 0.2)
 })
+
+test_that("each time of the season starts its own differences", {
+  set.seed(1)
+  y <- ts(replace(1e5 + diffinv(rnorm(132), 12), c(3, 5), NA), frequency = 12)
+  residuals <- linear_model(arima(y, c(0, 0, 0), c(0, 1, 0)))$residuals
+  expect_identical(which(is.na(residuals)), c(1:12, 15L, 17L))
+})

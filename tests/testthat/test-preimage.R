@@ -78,3 +78,19 @@ test_that("bad arguments are errors of the package", {
   )
   for (call in calls) expect_error(eval(call), class = "kautocov_error")
 })
+
+test_that("angles are averaged on the circle", {
+  set.seed(1)
+  angles <- signed_angles(pi + rnorm(200, sd = 0.3), 2 * pi)
+  fit <- kernel_pca(angles, 12, periodic_kernel(2 * pi), delays = 2)
+  expect_gt(min(cos(preimage(fit) - angles)), 0.9)
+})
+
+test_that("named scores are the components that they name", {
+  fit <- kernel_pca(as.matrix(trees), kernel = linear_kernel())
+  scores <- predict(fit)
+  expect_equal(preimage(fit, scores = scores[, 3:1]), preimage(fit))
+  expect_equal(
+    preimage(fit, scores = scores[, 2:3]), preimage(fit, scores = cbind(0, unname(scores[, 2:3])))
+  )
+})

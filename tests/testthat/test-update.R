@@ -55,3 +55,25 @@ test_that("an updated fit holds no old rows, and says so", {
   expect_equal(dim(predict(fit, 1:3)), c(3, fit$rank))
   expect_error(update(fit), "newdata", class = "kautocov_error")
 })
+
+test_that("a fit of chunks goes on without them, and a list of chunks is a new run", {
+  set.seed(11)
+  x <- ar1(300, 0.5)
+  pieces <- split(x[1:200], rep(1:2, each = 100))
+  kernel <- gaussian_kernel(1)
+  fit <- kernel_autocov(series_chunks(2, function(i) pieces[[i]]), kernel = kernel)
+  pieces <- NULL
+  expect_same_operators(update(fit, x[201:300]), kernel_autocov(x, kernel = kernel))
+  expect_equal(update(fit, list(in_chunks(x[201:300], c(50, 50))))$n, c(300, 298))
+})
+
+test_that("an updated PCA gains the components that were asked for, and can be used", {
+  set.seed(12)
+  x <- factor(c(sample(2, 200, TRUE), sample(5, 200, TRUE)))
+  fit <- update(suppressMessages(kernel_pca(x[1:200], 3)), x[201:400])
+  expect_equal(fit$values, kernel_pca(x, 3)$values)
+  expect_length(plot_panels(fit), 1)
+  y <- ar1(400, 0.5)
+  fit <- update(kernel_pca(y[1:200], 8, gaussian_kernel(1)), y[201:400])
+  expect_close(preimage(fit, c(-1, 0.3, 1)), c(-1, 0.3, 1), 0.02)
+})
