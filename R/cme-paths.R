@@ -86,8 +86,8 @@ path_columns <- function(model, recent) {
   differenced <- vapply(model$transforms, is_differenced, NA)[layout$reals]
   walled <- lower >= 0 & powers > 0 & is.finite(margin) & !differenced
   cbind(
-    pmax(lower - margin, ifelse(walled, 0, -Inf)), upper + margin, volatility[, "deviation"], variances,
-    volatility[, c("reaction", "memory"), drop = FALSE]
+    pmax(lower - margin, ifelse(walled, 0, -Inf)), upper + margin,
+    volatility[, "deviation"], variances, volatility[, c("reaction", "memory"), drop = FALSE]
   )
 }
 

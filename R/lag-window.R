@@ -102,7 +102,8 @@ gap_noise <- function(input, weights, lagged, size) {
   }
   # The chance that a point has a partner at each lag.
   chances <- ifelse(weights > 0, weights[1] / weights, 0)
-  distant <- max(mean(utils::tail(chances, ceiling(length(chances) / 2))), input$points / row_count(input))
+  later <- utils::tail(chances, ceiling(length(chances) / 2))
+  distant <- max(mean(later), input$points / row_count(input))
   list(
     level = pmax(cosine_sums(lagged * pmax(chances / distant - 1, 0), size), 0),
     points = input$points / distant

@@ -1,7 +1,7 @@
 # Prints the line coverage of the tests, in R and in C++, and the files with the most
 # lines left out. An argument names a file for the lines that no test reaches.
 Sys.setenv(NOT_CRAN = "true")
-# covr's default, no optimisation at all, makes the tests take an hour.
+# Eigen is too slow under covr's default, which is no optimisation at all.
 flags <- "-O1 -fno-inline-functions-called-once --coverage"
 options(covr.flags = c(CXX17FLAGS = flags, LDFLAGS = "--coverage"))
 lines <- covr::tally_coverage(covr::package_coverage(quiet = FALSE), by = "line")

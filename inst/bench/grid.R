@@ -1,9 +1,10 @@
 # Times every fitting function at its defaults, over sizes and kinds of input, to
-# show where time goes and whether it grows faster than the series.
+# show where time goes and whether it grows faster than the series. The figures are
+# processor seconds on one thread, which other work on the machine hardly changes.
 #
 #   Rscript grid.R [function pattern] [input pattern] [largest n]
 library(kautocov)
-options(kautocov.threads = 2)
+options(kautocov.threads = 1)
 arguments <- commandArgs(trailingOnly = TRUE)
 patterns <- replace(c("", "", "1e6"), seq_along(arguments), arguments)
 
@@ -43,10 +44,13 @@ functions <- list(
   kernel_bss = kernel_bss,
   kernel_spectrum = kernel_spectrum,
   kernel_cme = function(...) forecast(kernel_cme(...), h = 5),
-  kernel_filter = function(x, ...) predict(kernel_filter(x, x, ...), x)
+  kernel_filter = function(x, ...) {
+    seen <- if (is.numeric(x)) x + rnorm(length(x)) else x
+    predict(kernel_filter(x, seen, ...), seen)
+  }
 )
 
-sizes <- Filter(function(n) n <= as.numeric(patterns[3]), c(100, 1e4, 1e6))
+sizes <- Filter(function(n) n <= as.numeric(patterns[3]), c(100, 1e4, 1e5, 1e6))
 cat(sprintf("%-26s %-12s", "seconds", ""), sprintf("%9.0e", sizes), "\n")
 for (name in grep(patterns[1], names(functions), value = TRUE)) {
   for (kind in grep(patterns[2], names(inputs), value = TRUE)) {
@@ -55,7 +59,7 @@ for (name in grep(patterns[1], names(functions), value = TRUE)) {
       input <- inputs[[kind]](n)
       run <- function() suppressMessages(do.call(functions[[name]], input))
       # Some functions refuse some inputs.
-      tryCatch(system.time(run(), FALSE)[[3]], kautocov_error = function(error) NA)
+      tryCatch(sum(system.time(run())[1:2]), kautocov_error = function(error) NA)
     }, 0)
     cat(sprintf("%-26s %-12s", name, kind), sprintf("%9.3f", seconds), "\n")
   }

@@ -108,13 +108,17 @@ SweepResult line_norms(const Context& context, const LineKernel& kernel,
   if (&head != &tail) other.emplace(tail, timeline, lags.reach());
   Centring sums(lags.count);
   Vector products(lags.count);
-  std::vector<LineScratch> scratch(context.threads());
-  context.threaded_if(head.series.point_count() > 300)
-      .for_each_in_slots(
-          lags.count, lags.count, [&](Index h, Index, int worker) {
-            products[h] = sum_lag(context.simd(), kernel, x, other ? *other : x,
-                                  lags.first + h, h, sums, scratch[worker]);
-          });
+  // Each lag at work holds some 80 bytes a point, so many threads may not all
+  // fit.
+  const Index points = head.series.point_count();
+  const Index slots = std::min<Index>(
+      {lags.count, context.threads(), 2 + (Index{1} << 24) / points});
+  std::vector<LineScratch> scratch(slots);
+  context.threaded_if(points > 300)
+      .for_each_in_slots(lags.count, slots, [&](Index h, Index slot, int) {
+        products[h] = sum_lag(context.simd(), kernel, x, other ? *other : x,
+                              lags.first + h, h, sums, scratch[slot]);
+      });
   return centre(products, sums);
 }
 

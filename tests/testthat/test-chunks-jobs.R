@@ -1,5 +1,6 @@
 test_that("a socket cluster does the reading, and its failures name the chunk", {
   skip_on_cran()
+  skip_on_covr()
   skip_if_not_installed("future")
   cluster <- parallel::makePSOCKcluster(2)
   old <- future::plan(future::cluster, workers = cluster)
