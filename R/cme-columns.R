@@ -158,6 +158,12 @@ class_places <- function(layout) {
   length(layout$reals) + length(layout$angles) + seq_len(nrow(layout$classes))
 }
 
+# Expected indicators may be negative, and need not sum to 1.
+as_probabilities <- function(expected) {
+  expected[expected < 1e-300] <- 1e-300
+  expected / rowSums(expected)
+}
+
 # The probabilities of the levels of column `j`, from those of the classes.
 level_probabilities <- function(layout, columns, j, probabilities) {
   levels <- columns$levels[[j]]

@@ -96,7 +96,7 @@ conditional_probabilities <- function(fit, states, f, q) {
   }
   targets <- expected_targets(model, states)[, class_places(layout), drop = FALSE]
   layout[c("reals", "angles")] <- list(integer())
-  mean_values(layout, states$series, proportions(pmax(targets, 1e-300), 1))
+  mean_values(layout, states$series, as_probabilities(targets))
 }
 
 # The mean of each column of draws, which is circular if there is a `period`.

@@ -207,7 +207,7 @@ expected_targets <- function(model, states) {
   }
   classes <- class_places(layout)
   if (length(classes) > 0 && !(model$is.operator && !model$members[[1]]$center)) {
-    targets[, classes] <- proportions(pmax(targets[, classes, drop = FALSE], 1e-300), 1)
+    targets[, classes] <- as_probabilities(targets[, classes, drop = FALSE])
   }
   targets
 }
