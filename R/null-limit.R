@@ -27,14 +27,14 @@ limit_law <- function(input, norms, basis = NULL) {
     return(NULL)
   }
   excerpt <- null_excerpts(list(input), 2048, 0)[[1]]
-  fit <- law_fit(excerpt, basis, 32L)
+  fit <- law_fit(excerpt, basis, min(30L + 2L * point_dimension(input), default_rank))
   features <- feature_rows(excerpt, fit$basis, fit$moments$mean)
   features <- features[!is.na(features[, 1]), , drop = FALSE]
   # A bounded kernel has features of nearly one length, but their projections do not.
   lengths <- rowSums(features^2)
   uneven <- if (!is.null(basis) && any(lengths > 0)) mean(lengths^2) / mean(lengths)^2
   c(
-    leading_terms(fit$moments, spread),
+    leading_terms(excerpt, fit, spread),
     list(
       variance = 2 * spread^2 + (max(kurtosis, uneven) - 1)^2 / n,
       jump = if (n * spread < 20) 2 / n else 0,
@@ -53,17 +53,26 @@ law_fit <- function(input, basis, most) {
   list(basis = basis, moments = without_residuals(moments)$head)
 }
 
-# The shape of the spectrum comes from `moments` on an excerpt, and its scale from
-# the `spread` of the whole series.
-leading_terms <- function(moments, spread) {
-  values <- eigen(moments$cov, symmetric = TRUE, only.values = TRUE)$values
-  values <- if (values[1] > 0) pmax(values, 0) / moments$variance else 1
+# The shape of the spectrum comes from a `fit` to an excerpt, and its scale from the
+# `spread` of the whole series.
+leading_terms <- function(excerpt, fit, spread) {
+  axes <- principal_axes(fit$moments$cov)
+  values <- if (length(axes$values) > 0) axes$values / fit$moments$variance else 1
+  if (sum(values) <= 0.9) {
+    # A small basis shrinks the values, which would leave the law too light a tail.
+    values <- values / (1 - pmin(eigenvalue_shortfall(excerpt, fit$basis, fit$moments, axes), 0.5))
+  }
   whole <- sum(values) > 0.9 || sum(values^2) > spread
   if (whole) values <- values * sqrt(spread / sum(values^2))
   products <- outer(values, values)
   upper <- which(upper.tri(products, diag = TRUE))
-  kept <- utils::head(upper[order(-products[upper])], 100)
-  list(weights = products[kept], dof = 2 - diag(length(values))[kept])
+  ranked <- upper[order(-products[upper])]
+  terms <- list(weights = products[ranked], dof = 2 - diag(length(values))[ranked])
+  later <- seq_along(ranked) > 100
+  moment <- function(power) sum(terms$dof[later] * terms$weights[later]^power)
+  # One term has the variance and the skewness of all the later ones.
+  lump <- if (moment(3) > 0) list(moment(3) / moment(2), moment(2)^3 / moment(3)^2)
+  Map(function(own, rest) c(own[!later], rest), terms, lump %||% list(NULL))
 }
 
 # E |phi(X) - mean|^4 / variance^2. It counts as 1 where the kernel's bound shows

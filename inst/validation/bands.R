@@ -66,7 +66,10 @@ for (n in c(50, 500, 1500, 1e4, 1e5)) {
     cell(sprintf("%s n=%d.", name, n), function() both(laws[[name]](n)))
   }
 }
-cell("ten columns n=6000.", function() both(matrix(rexp(6e4), 6000)))
+cell("ten columns n=6000.", function() c(test = both(matrix(rexp(6e4), 6000))[["test"]]))
+cell("ten columns, band alone n=6000.", function() {
+  c(band = band_p(kernel_acf(matrix(rexp(6e4), 6000))))
+})
 cell("delays n=200.", function() both(rnorm(200), delays = 3))
 cell("delays n=5000.", function() both(rnorm(5000), delays = 2))
 cell("linear kernel, t3 n=5000.", function() both(rt(5000, 3), kernel = linear_kernel()))

@@ -22,3 +22,15 @@ test_that("the maximum of normal variables has the right tail", {
   expect_equal(maximum_tail(2, matrix(1, 6, 6)), pnorm(-2), tolerance = 0.05)
   expect_equal(maximum_tail(5, diag(6)), 1 - pnorm(5)^6, tolerance = 1e-4)
 })
+
+test_that("the law of many columns has the leading eigenvalues of the whole kernel", {
+  set.seed(1)
+  x <- matrix(rexp(12000), 1200)
+  input <- prepare_input(x)
+  law <- limit_law(input, lagged_norms(list(input), 1L, engine_settings("exact", NULL, NULL)))
+  gram <- oracle_gaussian(x, x, input$kernel$bandwidth)
+  gram <- gram - outer(rowMeans(gram), colMeans(gram), "+") + mean(gram)
+  gram <- gram / sum(diag(gram))
+  cubes <- sum(gram * fast_product(gram, gram))
+  expect_equal(sum(law$dof * law$weights^3) / cubes^2, 1, tolerance = 0.15)
+})
