@@ -64,9 +64,11 @@ from_power <- function(values, transform, variance = 0) {
   }
 }
 
-# Futures on the original scale. If the `past` touched zero but never crossed it, nor do they.
+# Futures on the original scale. If the `past` came back to zero but never crossed it, nor do
+# they. A sum that only starts at zero may cross it.
 original_values <- function(futures, transform, past) {
-  walled <- transform$power == 1 && is_differenced(transform) && min(past, Inf, na.rm = TRUE) == 0
+  walled <- transform$power == 1 && is_differenced(transform) &&
+    !any(past < 0, na.rm = TRUE) && sum(past == 0, na.rm = TRUE) > 1
   if (walled) pmax(futures, 0) else from_power(futures, transform)
 }
 

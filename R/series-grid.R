@@ -144,7 +144,10 @@ shared_grid <- function(index, within, shared) {
   times <- shared$times
   if (times$kind == "even") {
     steps <- diff(as.double(index))[within] / times$step
-    fits <- abs(steps - round(steps)) <= 0.3
+    offsets <- steps - round(steps)
+    # Jitter averages out, and another step does not.
+    drifts <- length(index) > 12 && isTRUE(abs(mean(offsets)) > 0.01 + stats::mad(offsets))
+    fits <- abs(offsets) <= 0.3 & !drifts
   } else {
     dates <- as.POSIXlt(index)
     gaps <- diff(as.double(as.Date(dates)))[within]

@@ -12,6 +12,17 @@ test_that("pieces share one grid of times, or the odd one is named", {
   expect_error(fit(list_chunks(pieces[2:3])), "Chunk 2 counts time", class = "kautocov_error")
 })
 
+test_that("pieces may jitter, but not have another step", {
+  set.seed(6)
+  start <- as.POSIXct("2020-01-01", tz = "UTC")
+  piece <- function(seconds) data.frame(time = start + seconds, x = rnorm(length(seconds)))
+  seconds <- 60 * 1:300 + sample(-5:5, 300, TRUE)
+  pieces <- lapply(split(seconds, rep(1:3, each = 100)), piece)
+  expect_equal(kernel_autocov(list_chunks(pieces), 1)$n, 299)
+  pieces <- list(piece(25 * 1:100), piece(2500 + 24 * 1:100))
+  expect_error(kernel_autocov(list_chunks(pieces)), "time step of 24", class = "kautocov_error")
+})
+
 test_that("the bandwidth sees every chunk, however long the holes between them", {
   set.seed(2)
   start <- as.POSIXct("2020-01-01", tz = "UTC")
