@@ -149,11 +149,21 @@ clt_radii <- function(input, basis, moments, center, target, level) {
   batches <- if (input$points > 2e4) 128 else 64
   grams <- batch_grams(input, basis, moments, center, target, batches)
   context <- engine_context()
-  lapply(grams, function(batches) {
+  Map(function(batches, at) {
     draws <- long_run_draws(batches, context)
-    list(
-      radius = draw_quantile(draws, level) / sqrt(sum(batches$counts)),
-      persistent = draws$persistent
-    )
-  })
+    radius <- draw_quantile(draws, level) / sqrt(sum(batches$counts))
+    if (target == "operator" && at$lag > 0) radius <- allow_for_unseen(radius, at, level)
+    list(radius = radius, persistent = draws$persistent)
+  }, grams, moments)
+}
+
+# If no two rare events have met, the sample lacks the terms that hold the variance, and the
+# `radius` is far below that of independent points. It then allows for as many meetings as
+# could have been missed.
+allow_for_unseen <- function(radius, moments, level) {
+  n <- moments$n
+  variance <- moments$head$variance * moments$tail$variance
+  independent <- stats::qnorm((1 + level) / 2) * sqrt(variance / n)
+  unseen <- -log1p(-level) * 2 * sqrt(moments$head$peak * moments$tail$peak) / n
+  if (radius < independent / 2) max(radius, min(independent, unseen)) else radius
 }

@@ -12,7 +12,7 @@ automatic_transforms <- function(input, layout, plan) {
 # so they may only mimic what a kernel or the other columns do better.
 tune_step <- function(series, layout, transforms, plan) {
   changed <- which(vapply(transforms, is_transformed, NA))
-  none <- lapply(transforms, function(transform) no_transform(spike = transform$spike))
+  none <- lapply(transforms, function(transform) no_transform(transform$spike, transform$jump))
   if (!is.null(plan$kernels) && length(changed) > 0) {
     ranges <- working_frame(series, layout, transforms)$series$ranges[, changed, drop = FALSE]
     if (any(ranges[1, ] >= ranges[2, ])) changed <- NULL
@@ -45,9 +45,11 @@ new_model <- function(input, layout, tuned, plan) {
     members = tuned$members, reach = max(vapply(tuned$members, `[[`, 0, "reach"))
   )
   for (j in layout$numbers) {
-    if (model$transforms[[j]]$power == 1) {
-      model$transforms[[j]]$floor <- value_floor(tuned$trial$work$level[, j])
-    }
+    if (model$transforms[[j]]$power != 1) next
+    level <- tuned$trial$work$level[, j]
+    # A sum that only starts at zero may cross it.
+    walled <- input$series$ranges[1, j] == 0 && sum(level == 0, na.rm = TRUE) > 1
+    model$transforms[[j]][c("floor", "walled")] <- list(value_floor(level), walled)
   }
   model$members <- final_bases(input, model, plan)
   first <- model$members[[1]]

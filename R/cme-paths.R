@@ -96,7 +96,8 @@ without_last_spike <- function(series, model) {
   for (j in model$layout$numbers) {
     values <- series$values[, j]
     last <- max(0, which(!is.na(values)))
-    if (last %in% lone_spikes(values, series$runs, model$transforms[[j]]$spike)) {
+    height <- min(model$transforms[[j]]$spike, model$transforms[[j]]$jump)
+    if (last %in% lone_spikes(values, series$runs, height)) {
       notice(
         "The last value, ", format(values[last]), ", counts as a spike and is left out. ",
         "If it is a new level, fit with `transform = \"none\"`."

@@ -69,7 +69,8 @@ shock_pools <- function(errors, trial, layout, spaces) {
     own[order(errors[own, 1])]
   })
   # A neighbourhood has to hold enough of the values that are not zero.
-  active <- min(1, colMeans(trial$targets[, seq_along(layout$numbers), drop = FALSE] != 0))
+  zeros <- trial$targets[, seq_len(ncol(errors)), drop = FALSE] == 0
+  active <- min(1, colMeans(!zeros[, seq_along(layout$numbers), drop = FALSE]))
   fewest <- if (active < 0.05) Inf else max(20, 15 / active)
   lapply(groups, function(own) {
     own_spaces <- lapply(spaces, function(space) {
@@ -78,7 +79,7 @@ shock_pools <- function(errors, trial, layout, spaces) {
     })
     own_errors <- errors[own, , drop = FALSE]
     near <- choose_neighbourhood(own_errors, own_spaces, trial$rows[own], trial$work$lag, fewest)
-    new_pool(own_errors, near$space, near$size, 2^17 / length(groups))
+    new_pool(own_errors, zeros[own, , drop = FALSE], near$space, near$size, 2^17 / length(groups))
   })
 }
 
@@ -119,8 +120,9 @@ choose_neighbourhood <- function(errors, spaces, times, lag, fewest) {
 }
 
 # `errors` are sorted by their first column. Each anchor gets an even sample of its
-# neighbours' errors, blurred by about what so few of them leave unknown.
-new_pool <- function(errors, space, size, budget) {
+# neighbours' errors, blurred by about what so few of them leave unknown. `zeros` marks the
+# errors whose target was zero.
+new_pool <- function(errors, zeros, space, size, budget) {
   count <- nrow(errors)
   local <- size < count
   draws <- if (local) 256 else 2048
@@ -140,10 +142,12 @@ new_pool <- function(errors, space, size, budget) {
     spread <- 1.25 * colMeans(abs(centred(own)))
     centred(own + outer(blur[, j], spread * sqrt(3 / size)))
   }, numeric(length(members)))
+  sorted <- order(col(members), shocks[, 1])
   list(
     terms = space$terms, scales = space$scales, size = size, local = local,
     anchors = space$points[anchors, , drop = FALSE],
-    shocks = shocks[order(col(members), shocks[, 1]), , drop = FALSE]
+    shocks = shocks[sorted, , drop = FALSE],
+    zeros = if (any(zeros)) zeros[members[sorted], , drop = FALSE]
   )
 }
 

@@ -59,18 +59,20 @@ choose_transforms <- function(series, free, ranges, powers) {
       return(no_transform())
     }
     values <- series$values[, j, drop = FALSE]
-    spike <- spike_height(values[, 1], series$runs, ranges[1:2, j], usable_season(series))
+    jump <- jump_height(values[, 1], series$runs, usable_season(series))
+    spike <- spike_height(values[, 1], series$runs, ranges[1:2, j], jump)
     values[lone_spikes(values[, 1], series$runs, spike)] <- NA
     usable <- if (powers) usable_powers(values, ranges[1:2, j]) else 1
     transform <- choose_transform(bare_series(values, series$runs, series), usable)
-    replace(transform, "spike", spike)
+    replace(transform, c("spike", "jump"), list(spike, jump))
   })
 }
 
-# One gross error would decide every least-squares fit. The height is finite if the
-# sample has a few, or if the `range` of the whole series suggests that it missed one.
-spike_height <- function(values, runs, range, period) {
-  height <- 20 * stats::quantile(abs(diff(values)), 0.95, na.rm = TRUE, names = FALSE)
+# The height from which a step is out of line. A spike must not set it itself.
+jump_height <- function(values, runs, period) {
+  steps <- sort(abs(diff(values)))
+  steps <- utils::head(steps, max(3, length(steps) - 2))
+  height <- 20 * stats::quantile(steps, 0.95, names = FALSE)
   if (!isTRUE(height > 0)) {
     return(Inf)
   }
@@ -80,14 +82,23 @@ spike_height <- function(values, runs, range, period) {
   if (period > 4 && length(peaks) >= max(2, length(rows) / 2)) {
     height <- 3 * max(abs(values[peaks] - stats::median(values, na.rm = TRUE)))
   }
+  height
+}
+
+# One gross error would decide every least-squares fit. So the `height` of a jump counts if
+# the sample has a few spikes, or if the `range` of the whole series suggests that it missed one.
+spike_height <- function(values, runs, range, height) {
+  if (is.infinite(height)) {
+    return(Inf)
+  }
   count <- length(lone_spikes(values, runs, height))
   unseen <- max(abs(range - range(values, na.rm = TRUE)))
   if (count > 0 || unseen > max(height, 3 * diff(range(values, na.rm = TRUE)))) height else Inf
 }
 
-# The root of a series that is mostly zero would make its rare events look negligible.
+# A series with many zeros keeps its scale, on which forecasts can have them too.
 usable_powers <- function(values, range) {
-  plain <- range[1] < 0 || range[2] < 1.25 * range[1] || mean(values == 0, na.rm = TRUE) > 0.5
+  plain <- range[1] < 0 || range[2] < 1.25 * range[1] || mean(values == 0, na.rm = TRUE) > 0.1
   if (isFALSE(plain)) c(1, 0.5, if (range[1] > 0) 0) else 1
 }
 

@@ -3,12 +3,13 @@
 # values outside its domain, and the rates of three stages of a Differencer
 # (src/core/smoothing.h), of which 0 leaves the stage out: the `level`, the `slope`, and the
 # `season` of `period`, which is pooled over `blur` rows on each side.
-# `wanders` is what wandering() found. Lone spikes higher than `spike` are missing.
+# `wanders` is what wandering() found. Lone spikes higher than `spike` are missing, and
+# so is a last value that is a `jump` away. `walled` says that the series comes back to zero.
 
-no_transform <- function(spike = Inf) {
+no_transform <- function(spike = Inf, jump = Inf) {
   list(
     power = 1, level = 0, slope = 0, season = 0, period = 1, floor = 0, wanders = 0,
-    blur = 0, spike = spike
+    blur = 0, spike = spike, jump = jump
   )
 }
 
@@ -21,9 +22,10 @@ lone_spikes <- function(values, runs, height) {
   large <- which(abs(steps) > height)
   step <- function(offset) steps[replace(large + offset, large + offset < 1, NA)]
   returns <- function(offset) (step(offset) * sign(step(0)) < -height) %in% TRUE
-  calm <- function(offset) (abs(step(offset)) <= height) %in% TRUE
-  first <- is.na(step(-1)) & calm(1) & calm(2)
-  last <- is.na(step(1)) & calm(-1) & calm(-2)
+  calm <- function(offset, share = 1) (abs(step(offset)) <= share * height) %in% TRUE
+  # However fast a series grows, its last step is no spike.
+  first <- is.na(step(-1)) & calm(1, 0.2) & calm(2)
+  last <- is.na(step(1)) & calm(-1, 0.2) & calm(-2)
   twos <- large[calm(1) & returns(2) & !returns(-1)]
   rows[c(large[first], large[returns(1) | last] + 1, twos + 1, twos + 2)]
 }
@@ -64,11 +66,9 @@ from_power <- function(values, transform, variance = 0) {
   }
 }
 
-# Futures on the original scale. If the `past` came back to zero but never crossed it, nor do
-# they. A sum that only starts at zero may cross it.
+# Futures on the original scale, given the `past` of their column.
 original_values <- function(futures, transform, past) {
-  walled <- transform$power == 1 && is_differenced(transform) &&
-    !any(past < 0, na.rm = TRUE) && sum(past == 0, na.rm = TRUE) > 1
+  walled <- isTRUE(transform$walled) && !any(past < 0, na.rm = TRUE)
   if (walled) pmax(futures, 0) else from_power(futures, transform)
 }
 

@@ -166,14 +166,17 @@ keep_rows <- function(series, rows) {
 # Gives `series` the times of `timed`. Where an index sorted the rows of `timed` or
 # opened holes between them, the rows of `series` move with them.
 borrow_times <- function(series, timed) {
-  places <- timed$layouts[[1]]$places
-  if (length(series$runs) == 1 && length(places) == series$runs) {
-    source <- match(seq_len(timed$runs), places)
+  places <- lapply(timed$layouts, `[[`, "places")
+  sizes <- vapply(timed$layouts, `[[`, 0, "rows")
+  if (identical(lengths(places), as.integer(series$runs))) {
+    source <- match(seq_len(sum(sizes)), unlist(Map(`+`, places, cumsum(sizes) - sizes)))
     series$values <- series$values[source, , drop = FALSE]
     series$ranges <- cpp_column_ranges(series$values)
+    series$layouts <- Map(function(own, other) {
+      own$split <- NULL
+      replace(own, c("places", "rows"), other[c("places", "rows")])
+    }, rep_len(series$layouts, length(sizes)), timed$layouts)
     series$runs <- timed$runs
-    series$layouts[[1]][c("places", "rows")] <- list(places, timed$runs)
-    series$layouts[[1]]$split <- NULL
   }
   series[c("clock", "grids")] <- timed[c("clock", "grids")]
   series

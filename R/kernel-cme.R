@@ -54,8 +54,8 @@
 #' state. Forecasts also follow a GARCH(1, 1) variance, if the errors show one.
 #'
 #' A column without negative values has no negative futures, unless it is differenced and
-#' is zero at most once. Where it is modelled as it stands, futures below half its least positive
-#' value become zero, and the others are scaled to keep the mean. They are not rounded to counts.
+#' is zero at most once. Where it is modelled as it stands, low futures become zero about as
+#' often as the data are, and the others are scaled to keep the mean. They are not rounded.
 #'
 #' Columns under [periodic_kernel()] are angles, with circular means. Categories
 #' get probabilities. There may be 500 columns and combinations of levels in all.

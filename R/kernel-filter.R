@@ -40,7 +40,8 @@
 #' training series may have gaps, and each run is filtered from its start. An
 #' observation that no likely state explains gets little weight. After two such in a
 #' row, the filter concludes that it has lost the state and follows the
-#' observations again.
+#' observations again. Lone spikes among the training states (see [kernel_cme()]) count as
+#' missing.
 #'
 #' @section Limits:
 #' The filter knows the regimes that training has visited, and extends its
@@ -93,7 +94,7 @@ kernel_filter <- function(states, observations, kernel = NULL, delays = 1,
   if (!is.null(rank)) check_count(rank, "rank", max = max_filter_rank)
   delays <- check_count(delays, "delays", max = 100)
   pair <- prepare_pair(states, observations, kernel, c(delays, 1L), c("states", "observations"))
-  states <- pair[[1]]
+  states <- pair[[1]] <- without_spikes(pair[[1]])
   check_filter_states(states)
   Map(check_filter_units, pair, c("states", "observations"))
   paired <- paired_rows(states, pair[[2]])
@@ -107,6 +108,24 @@ kernel_filter <- function(states, observations, kernel = NULL, delays = 1,
       kernel = list(states = states$kernel, observations = pair[[2]]$kernel)
     )
   ), "kautocov_filter")
+}
+
+# One gross error among the states would decide the dynamics and the sensor.
+without_spikes <- function(states) {
+  series <- states$series
+  for (j in euclidean_columns(states)) {
+    values <- series$values[, j]
+    height <- jump_height(values, series$runs, usable_season(series))
+    rows <- lone_spikes(values, series$runs, height)
+    if (length(rows) == 0) next
+    notice(
+      "`states` has ", counted(length(rows), "lone spike"), ", taken as missing. The first is at ",
+      input_position(series, min(rows)), "."
+    )
+    series$values[rows, j] <- NA
+  }
+  series$ranges <- cpp_column_ranges(series$values)
+  new_input(series, states$kernel, states$delays)
 }
 
 check_filter_states <- function(states) {

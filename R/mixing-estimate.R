@@ -19,7 +19,8 @@
 #'
 #' @inheritParams kernel_autocov
 #' @param lag.max A whole number: the longest lag to look at. `NULL` goes on while
-#'   the dependence stands out, up to a quarter of the longest run.
+#'   the dependence stands out, up to a quarter of the longest run. Lags past 256, or past 32
+#'   under `NULL`, are thinned to steps of 15% and the first four seasons.
 #' @return A mixing model (see [mixing_models]) that is labelled an estimate. It has
 #'   the fitted `rate` and `constant`, and `observed`: a data frame of `lag`, the
 #'   correlation `rho` and the `noise` level. Its plot shows them all.
@@ -37,7 +38,8 @@ estimate_mixing <- function(x, lag.max = NULL, kernel = NULL, delays = 1,
   input <- prepare_input(x, kernel, delays)
   # Delay vectors overlap at shorter lags.
   overlap <- input$delays - 1L
-  last <- if (is.null(lag.max)) {
+  open <- is.null(lag.max)
+  last <- if (open) {
     room <- longest_lag(input) - overlap
     max(1, min(room, 8), room %/% 4)
   } else {
@@ -46,7 +48,9 @@ estimate_mixing <- function(x, lag.max = NULL, kernel = NULL, delays = 1,
   check_reach(input, as.double(last) + overlap)
   fit <- fit_operators(input, 0L, settings)
   axes <- leading_axes(fit$moments[[1]]$head$cov, input$points)
-  lags <- spread_lags(min(last, .Machine$integer.max - overlap), 32, 1.15)
+  lags <- spread_lags(min(last, .Machine$integer.max - overlap), if (open) 32 else 256, 1.15)
+  season <- round(input$series$clock$season)
+  lags <- sort(union(lags, pmin(season * 1:4, max(lags))))
   observed <- NULL
   # Lags past 256 cost a pass each, and are seldom needed.
   for (group in split(lags, pmax(0, ceiling(log2(lags / 256))))) {
@@ -57,7 +61,7 @@ estimate_mixing <- function(x, lag.max = NULL, kernel = NULL, delays = 1,
     })
     observed <- rbind(observed, do.call(rbind, seen))
     table <- noise_levels(observed, ncol(axes))
-    if (is.null(lag.max) && !any(utils::tail(table$rho > table$noise, 3))) break
+    if (open && max(group) >= season && !any(utils::tail(table$rho > table$noise, 3))) break
   }
   decay <- fit_decay(table)
   mixing <- mixing_geometric(decay$rate, decay$constant, "rho")

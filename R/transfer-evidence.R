@@ -67,7 +67,8 @@ jackknife_error <- function(estimates, n) {
   error
 }
 
-# For each mode, its `statistic` against independence and the `threshold` for it.
+# For each mode, its `statistic` against independence, the `threshold` for it, and the
+# `kurtosis` of its scores.
 #
 # The statistic is the sum of the lagged products of the mode's functions over the
 # root of the sum of their squares, so a mode that lives on m pairs cannot pass
@@ -102,6 +103,7 @@ mode_significance <- function(modes, pencil, n, axes, model, sample, projection)
   left <- sqrt(effective_dimension(before, axes$head))
   edge <- if (paired) left + sqrt(effective_dimension(modes$right, axes$tail)) else sqrt(2) * left
   list(
+    kurtosis = colMeans(tail^2) / colMeans(tail)^2,
     statistic = replace(statistic, !is.finite(statistic), 0),
     threshold = edge + (if (paired) 0.85 else 1.35) - 4 / sqrt(max(n, 25))
   )

@@ -19,7 +19,8 @@ estimate_mixing(
 \item{x}{A series: see \link{kautocov-series}.}
 
 \item{lag.max}{A whole number: the longest lag to look at. \code{NULL} goes on while
-the dependence stands out, up to a quarter of the longest run.}
+the dependence stands out, up to a quarter of the longest run. Lags past 256, or past 32
+under \code{NULL}, are thinned to steps of 15\% and the first four seasons.}
 
 \item{kernel}{A kernel: see \link{kernels}. \code{NULL} gives the Gaussian kernel with
 automatic bandwidths, and the delta kernel on categories.}

@@ -96,7 +96,8 @@ Where an observation is missing, the sum rule alone carries the state on. Either
 training series may have gaps, and each run is filtered from its start. An
 observation that no likely state explains gets little weight. After two such in a
 row, the filter concludes that it has lost the state and follows the
-observations again.
+observations again. Lone spikes among the training states (see \code{\link[=kernel_cme]{kernel_cme()}}) count as
+missing.
 }
 
 \section{Limits}{

@@ -39,6 +39,13 @@ Regression as_regression(const Rcpp::List& list) {
   return regression;
 }
 
+RowMatrix as_zeros(const Rcpp::List& pool) {
+  if (!pool.containsElementNamed("zeros") || Rf_isNull(pool["zeros"]) != FALSE)
+    return {};
+  const Rcpp::NumericMatrix zeros = pool["zeros"];
+  return as_matrix(zeros);
+}
+
 // From engine_transition().
 Transition as_transition(const Rcpp::List& list) {
   Transition transition{
@@ -48,9 +55,10 @@ Transition as_transition(const Rcpp::List& list) {
       as_vector(list["walls"]),    {}};
   const Rcpp::List pools = list["pools"];
   for (const Rcpp::List pool : pools) {
-    transition.pools.push_back(
-        {as_terms(pool["terms"]), as_vector(pool["scales"]),
-         as_matrix(pool["anchors"]), as_matrix(pool["shocks"])});
+    transition.pools.push_back({as_terms(pool["terms"]),
+                                as_vector(pool["scales"]),
+                                as_matrix(pool["anchors"]),
+                                as_matrix(pool["shocks"]), as_zeros(pool)});
   }
   return transition;
 }

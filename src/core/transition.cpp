@@ -5,35 +5,41 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <utility>
 
 namespace kautocov {
 
 namespace {
 
-// The shocks of one column near one anchor, with the sums of the largest ones.
+// Some shocks, with the sums of the largest ones.
 class RankedShocks {
  public:
-  explicit RankedShocks(const Vector& shocks)
-      : sorted_(shocks.data(), shocks.data() + shocks.size()),
-        sums_(sorted_.size() + 1) {
+  explicit RankedShocks(std::vector<double> shocks)
+      : sorted_(std::move(shocks)), sums_(sorted_.size() + 1) {
     std::sort(sorted_.begin(), sorted_.end());
     std::partial_sum(sorted_.rbegin(), sorted_.rend(), sums_.begin() + 1);
   }
 
-  // The mean of center + scale * shock, where values below `least` count as
-  // zero.
-  double kept_mean(double center, double scale, double least) const {
+  // The sum of center + scale * shock, without the values below `least`.
+  double kept_sum(double center, double scale, double least) const {
     const Index kept =
         sorted_.end() - std::lower_bound(sorted_.begin(), sorted_.end(),
                                          (least - center) / scale);
-    return (static_cast<double>(kept) * center + scale * sums_[kept]) /
-           static_cast<double>(sorted_.size());
+    return static_cast<double>(kept) * center + scale * sums_[kept];
   }
 
  private:
   std::vector<double> sorted_;
   std::vector<double> sums_;
 };
+
+Index anchor_size(const ShockPool& pool) {
+  return pool.shocks.rows() / pool.anchors.rows();
+}
+
+bool led_to_zero(const ShockPool& pool, Index row, Index j) {
+  return pool.zeros.size() > 0 && pool.zeros(row, j) != 0;
+}
 
 // The law at one state.
 class Law {
@@ -83,43 +89,56 @@ class Law {
     return drawn;
   }
 
-  const double* draw_shock(Index next_class, double u) {
-    if (center_.size() == 0) return nullptr;
+  // The row in the pool of the shock at quantile `u`.
+  Index draw_shock(Index next_class, double u) {
+    if (center_.size() == 0) return 0;
     const ShockPool& pool = transition_.pools[next_class];
     Index& anchor = anchors_[next_class];
     if (anchor < 0) anchor = nearest_anchor(pool);
-    const Index size = pool.shocks.rows() / pool.anchors.rows();
+    const Index size = anchor_size(pool);
     const auto place = static_cast<Index>(u * static_cast<double>(size));
-    return pool.shocks.row(anchor * size + std::min(place, size - 1)).data();
+    return anchor * size + std::min(place, size - 1);
   }
 
-  // Column `j` after a `shock` that was just drawn, times `scale`. A wall moves
-  // low values to zero, and the others are scaled to keep the mean.
-  double shocked(Index j, Index next_class, double shock, double scale) {
+  // Column `j` after the `shock` that was just drawn, times `scale`. A wall
+  // moves low values to zero, and the others are scaled to keep the mean.
+  double shocked(Index j, Index next_class, Index shock, double scale) {
+    const ShockPool& pool = transition_.pools[next_class];
     const double mean = center(j, next_class);
-    const double value = mean + scale * shock;
+    const double value = mean + scale * pool.shocks(shock, j);
     if (std::isnan(transition_.walls(j))) return value;
     if (mean <= 0) return 0;
-    const double least = std::min(transition_.walls(j), mean);
-    const double kept =
-        ranked_shocks(j, next_class).kept_mean(mean, scale, least);
+    // What led to zero does so again, unless the mean is much higher here.
+    const double wall = std::min(transition_.walls(j), mean);
+    const auto least = [&](bool zero) {
+      return zero ? std::max(wall, mean / 2) : wall;
+    };
+    double kept = 0;
+    for (const bool zero : {false, true}) {
+      kept +=
+          ranked_shocks(j, next_class, zero).kept_sum(mean, scale, least(zero));
+    }
     if (!(kept > 0)) return mean;
-    return value < least ? 0 : value * mean / kept;
+    if (value < least(led_to_zero(pool, shock, j))) return 0;
+    return value * mean / kept * static_cast<double>(anchor_size(pool));
   }
 
  private:
-  const RankedShocks& ranked_shocks(Index j, Index next_class) {
+  // Those near the current state that led to zero, or else the others.
+  const RankedShocks& ranked_shocks(Index j, Index next_class, bool zero) {
     const Index anchor = anchors_[next_class];
-    const std::array<Index, 3> key{j, next_class, anchor};
-    auto found = ranked_.find(key);
-    if (found == ranked_.end()) {
-      const ShockPool& pool = transition_.pools[next_class];
-      const Index size = pool.shocks.rows() / pool.anchors.rows();
-      found =
-          ranked_.emplace(key, pool.shocks.col(j).segment(anchor * size, size))
-              .first;
+    const std::array<Index, 4> key{j, next_class, anchor,
+                                   static_cast<Index>(zero)};
+    const auto found = ranked_.find(key);
+    if (found != ranked_.end()) return found->second;
+    const ShockPool& pool = transition_.pools[next_class];
+    const Index size = anchor_size(pool);
+    std::vector<double> shocks;
+    for (Index row = anchor * size; row < (anchor + 1) * size; ++row) {
+      if (led_to_zero(pool, row, j) == zero)
+        shocks.push_back(pool.shocks(row, j));
     }
-    return found->second;
+    return ranked_.emplace(key, std::move(shocks)).first->second;
   }
 
   Index nearest_anchor(const ShockPool& pool) {
@@ -142,7 +161,7 @@ class Law {
   Vector probabilities_;
   Vector distances_;
   std::vector<Index> anchors_;
-  std::map<std::array<Index, 3>, RankedShocks> ranked_;
+  std::map<std::array<Index, 4>, RankedShocks> ranked_;
 };
 
 }  // namespace
@@ -162,11 +181,11 @@ Matrix next_rows(const Context& context, const Transition& transition,
       // The golden ratio spreads each class over all the shocks.
       const Index drawn =
           law.draw_class(std::fmod(rank * 0.6180339887498949, 1), result, row);
-      const double* shock =
+      const Index shock =
           law.draw_shock(drawn, rank / static_cast<double>(size));
       for (Index j = 0; j < reals; ++j) {
         result(row, transition.real_columns[j]) =
-            law.shocked(j, drawn, shock[j], 1);
+            law.shocked(j, drawn, shock, 1);
       }
     }
   }
@@ -204,11 +223,11 @@ Paths simulate_paths(const Context& context, const Transition& transition,
       const Index row = ++rows[i];
       paths.probabilities.row(step) += law.probabilities();
       const Index drawn = law.draw_class(class_uniforms(i, step), values, row);
-      const double* shock = law.draw_shock(drawn, uniforms(i, step));
+      const Index shock = law.draw_shock(drawn, uniforms(i, step));
       for (Index j = 0; j < reals; ++j) {
         values(row, transition.real_columns[j]) = law.center(j, drawn);
         errors(i, j) =
-            law.shocked(j, drawn, shock[j], std::sqrt(variances(i, j))) -
+            law.shocked(j, drawn, shock, std::sqrt(variances(i, j))) -
             law.center(j, drawn);
       }
     }

@@ -18,6 +18,7 @@ struct ShockPool {
   Vector scales;
   RowMatrix anchors;
   RowMatrix shocks;  // a column for each number, then for each angle
+  RowMatrix zeros;   // 1 where a shock led to zero; empty if none did
 };
 
 // The outputs of `mean` are the numbers, the cosines and then the sines of the

@@ -100,3 +100,21 @@ test_that("one shift of level does not swamp the mean under the logarithm", {
   x <- 10 + ar1(600, 0.8) + 1e4 * (1:600 > 580)
   expect_close(as.vector(forecast(kernel_cme(x), 3)$mean) / 1e4, rep(1, 3), 0.1)
 })
+
+test_that("a last spike is left out of new data and of short series, but growth is none", {
+  withr::local_seed(3)
+  x <- 50 + ar1(300, 0.7)
+  expect_message(ahead <- forecast(kernel_cme(x), 1, newdata = c(x, 5000)), "last value")
+  expect_close(as.vector(ahead$mean), 50, 2)
+  expect_message(ahead <- forecast(kernel_cme(c(1, 2, 1, 3, 2, 1, 2, 500)), 3), "last value")
+  expect_lt(max(ahead$mean), 5)
+  for (rate in c(3, 4.7, 10)) {
+    expect_length(lone_spikes(rate^(1:8), 8, jump_height(rate^(1:8), 8, 1)), 0)
+  }
+})
+
+test_that("a series that comes back to zero stays above it after any history", {
+  withr::local_seed(4)
+  fit <- kernel_cme(pmax(cumsum(rnorm(300)), 0))
+  expect_gte(min(forecast(fit, 3, newdata = c(3, 2.5, 2, 1, 0.5, 0.2, 0.1))$lower), 0)
+})

@@ -149,3 +149,10 @@ test_that("confint() is the norm plus or minus the radius, clipped at 0", {
   expect_message(confint(fit, mixing = mixing_iid()), "Not guaranteed")
   expect_refusal(confint(fit, 7), "no lag 7")
 })
+
+test_that("radii and intervals cover zero when rare events have not met", {
+  x <- factor(replace(numeric(2000), round(100 * (1:20) - 50 * sin(1:20)^2), 1))
+  bound <- error_bound(kernel_autocov(x, lag = 1))
+  expect_gt(bound$radius, bound$norm)
+  expect_identical(unname(confint(kernel_koopman(x))[1, 1]), 0)
+})

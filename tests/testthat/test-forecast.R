@@ -147,7 +147,8 @@ test_that("forecast() of another result names the fit that it needs", {
 
 test_that("counts and rare amounts keep their mean, their zeros and their sign", {
   withr::local_seed(2)
-  for (x in list(rpois(1000, 0.1), rbinom(6000, 1, 0.003) * rexp(6000, 0.01))) {
+  amounts <- function(chance) rbinom(6000, 1, chance) * rexp(6000, 0.01)
+  for (x in list(rpois(1000, 0.1), amounts(0.003), amounts(0.2))) {
     fit <- kernel_cme(x)
     ahead <- forecast(fit, 2)
     expect_close(as.vector(ahead$mean) / mean(x), c(1, 1), 0.15)

@@ -60,3 +60,15 @@ test_that("series that cannot be aligned are refused with the cause", {
   refused(ts(1:9), ts(1:9, start = 1.5), "between")
   refused(ts(1:9), data.frame(d = as.Date("2024-01-01") + 0:8, a = 1:9), "days")
 })
+
+test_that("runs that were saved newest first take their undated partners along", {
+  set.seed(1)
+  x <- ar1(60, 0.5)
+  days <- as.Date("2020-01-01") + 0:59
+  runs <- list(30:1, c(60:45, 43:31))
+  dated <- lapply(runs, function(rows) data.frame(day = days[rows], x = x[rows]))
+  bare <- lapply(runs, function(rows) 2 * x[rows])
+  pair <- prepare_pair(dated, bare)
+  expect_equal(pair[[2]]$series$values, 2 * pair[[1]]$series$values)
+  expect_equal(restore_series(pair[[2]]$series$values[, 1], pair[[2]]$series), bare)
+})

@@ -206,3 +206,11 @@ test_that("input that cannot train a filter is refused with its cause", {
   constant <- custom_kernel(function(x, y) matrix(1, length(x), length(y)))
   refused(kernel_filter(I(as.list(x)), x, list(constant, NULL)), "objects")
 })
+
+test_that("a spike among the training states is named and left out", {
+  set.seed(1)
+  states <- ar1(400, 0.9)
+  seen <- states + rnorm(400, sd = 0.3)
+  expect_message(fit <- kernel_filter(replace(states, 100, 999), seen), "position 100")
+  expect_lt(sqrt(mean((predict(fit, seen) - states)^2)), 0.3)
+})

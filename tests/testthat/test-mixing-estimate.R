@@ -24,3 +24,11 @@ test_that("dependence that never decays, and too few points, are refused", {
   expect_refusal(estimate_mixing(factor(rep(1:3, 50))), "does not decay")
   expect_refusal(estimate_mixing(1:6), "at least 10 pairs")
 })
+
+test_that("dependence at the seasonal lag alone is seen", {
+  set.seed(1)
+  x <- stats::filter(rnorm(4000), c(rep(0, 51), 0.8), "recursive")
+  for (model in list(estimate_mixing(ts(x, frequency = 52)), estimate_mixing(c(x), 60))) {
+    expect_gt(model$constant * model$rate^52, 0.7)
+  }
+})
