@@ -22,6 +22,11 @@ list(
     kernel_acf(x, 40, band = FALSE), dCovTS::ADCF(x, 40), "dCovTS::ADCF", "dCovTS", 20
   ),
   bench_case(
+    "acf, n = 1e5, 40 lags, Laplace kernel", arima.sim(list(ar = 0.5), 1e5),
+    kernel_acf(x, 40, band = FALSE, kernel = laplace_kernel()), dCovTS::ADCF(x, 40),
+    "dCovTS::ADCF", "dCovTS", 2
+  ),
+  bench_case(
     "acf, n = 1e6, 40 lags, one thread",
     arima.sim(list(ar = 0.5), 1e6),
     {

@@ -12,20 +12,20 @@ for (file in files) {
   saveRDS(piece, file, compress = FALSE)
 }
 
-# Seconds, and the peak megabytes of the whole process.
+# Seconds, the peak megabytes of the whole process, and the seconds to load the series.
 run <- function(call, files, in_memory = FALSE, workers = 0) {
   callr::r(function(call, files, in_memory, workers) {
     library(kautocov)
     options(kautocov.threads = if (workers > 0) 1 else 2)
     x <- series_chunks(length(files), function(i) readRDS(files[i]))
-    if (in_memory) x <- unlist(lapply(files, readRDS))
+    loading <- system.time(if (in_memory) x <- unlist(lapply(files, readRDS)))[[3]]
     if (workers > 0) {
       future::plan(future::cluster, workers = parallel::makePSOCKcluster(workers))
       kernel_autocov(series_chunks(2, function(i) rnorm(9)))
     }
     seconds <- system.time(eval(call, list(x = x)))[[3]]
     peak <- grep("VmHWM", readLines("/proc/self/status"), value = TRUE)
-    c(seconds, as.numeric(gsub("\\D", "", peak)) / 1024)
+    c(seconds, as.numeric(gsub("\\D", "", peak)) / 1024, loading)
   }, list(call, files, in_memory, workers))
 }
 
@@ -33,8 +33,8 @@ for (call in alist(kernel_acf(x, 40), kernel_koopman(x))) {
   chunked <- run(call, files)
   held <- run(call, files, in_memory = TRUE)
   cat(sprintf(
-    "%-18s in chunks %5.1f s, %4.0f MB; in memory %5.1f s, %4.0f MB; rate %3.0f%%\n",
-    deparse(call), chunked[1], chunked[2], held[1], held[2], 100 * held[1] / chunked[1]
+    "%-18s in chunks %5.1f s, %4.0f MB; in memory %5.1f s, %4.0f MB, after %.1f s to load\n",
+    deparse(call), chunked[1], chunked[2], held[1], held[2], held[3]
   ))
 }
 seconds <- vapply(1:2, function(workers) {
