@@ -47,7 +47,7 @@ cusum_test <- function(batches, replicates) {
   kept <- seq_len(min(sum(cumsum(spectrum) < 0.95) + 1, 24))
   # Two fitted means, at a place chosen to fit, bias the correlation downwards.
   memory <- min(observed$memory + 3 * (1 + observed$memory) / count, most_memory)
-  sizes <- diff(unique(c(seq(0, replicates, 1000), replicates)))
+  sizes <- lengths(in_blocks(seq_len(replicates), 1000))
   drawn <- do.call(rbind, lapply(sizes, function(size) {
     noise <- matrix(stats::rnorm(size * length(kept) * count), ncol = count) *
       rep(sqrt(spectrum[kept]), each = size)

@@ -147,7 +147,7 @@ cme_plan <- function(kernel, delays, center, settings) {
 
 # Such a function may not take delay vectors.
 has_custom_leaf <- function(kernel) {
-  !is.null(kernel) && "custom" %in% vapply(kernel_leaves(check_kernel(kernel)), `[[`, "", "type")
+  !is.null(kernel) && "custom" %in% leaf_types(check_kernel(kernel))
 }
 
 check_ridges <- function(ridge, points) {

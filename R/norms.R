@@ -14,12 +14,12 @@ lagged_norms <- function(inputs, lags, settings, unbiased = FALSE,
                          route = choose_route(inputs, settings)) {
   rank <- max(0L, vapply(route$bases, basis_rank, 0L))
   size <- max(8, min(128, 2^28 %/% (rank + 8)^2 %/% 8))
-  batches <- lag_batches(lags, size)
+  batches <- in_blocks(lags, size)
   progress <- engine_context()$progress
   parts <- vector("list", length(batches))
   for (i in seq_along(batches)) {
     if (is.null(route$bases)) {
-      parts[[i]] <- swept_sums(inputs, batches[[i]])
+      parts[[i]] <- swept_sums(inputs, batches[[i]], route$line)
     } else {
       # The first batch settles the bases.
       fit <- fit_moments(inputs, route$bases, route$goals, batches[[i]], TRUE)
@@ -41,12 +41,6 @@ lagged_norms <- function(inputs, lags, settings, unbiased = FALSE,
   )
 }
 
-lag_batches <- function(lags, size) {
-  lapply(seq.int(1, length(lags), size), function(first) {
-    lags[first:min(first + size - 1, length(lags))]
-  })
-}
-
 # Concatenates the vectors in nested lists of one shape.
 join_lags <- function(parts) {
   if (length(parts) == 1) {
@@ -61,7 +55,7 @@ join_lags <- function(parts) {
 
 max_sweep <- 5e5
 
-# The `bases` and their `goals`, or no bases if the sweep is to be used.
+# The `bases` and their `goals`, or for exact norms only the `line` from line_type().
 choose_route <- function(inputs, settings) {
   points <- max(vapply(inputs, `[[`, 0, "points"))
   # With few columns the aim for an ACF is 1e-4, which heavy tails make costly:
@@ -74,7 +68,7 @@ choose_route <- function(inputs, settings) {
   may_sweep <- exact || nzchar(line) ||
     (settings$method == "auto" && points <= if (few) 6e4 else 2e4)
   if ((may_sweep && even < 20) || line == "distance") {
-    return(list(bases = NULL))
+    return(list(line = line))
   }
   goals <- lapply(inputs, function(input) {
     goal <- basis_goal(settings, input)
@@ -94,7 +88,7 @@ choose_route <- function(inputs, settings) {
   }, inputs, goals)
   short <- function(basis) is.null(basis) || isFALSE(basis$converged)
   if (may_sweep && any(vapply(bases, short, NA))) {
-    return(list(bases = NULL))
+    return(list(line = line))
   }
   list(bases = bases, goals = goals)
 }
@@ -126,9 +120,8 @@ sorts_well <- function(input) {
   mean(gram) < 0.9 * gram[1]
 }
 
-swept_sums <- function(inputs, lags) {
+swept_sums <- function(inputs, lags, type) {
   points <- max(vapply(inputs, `[[`, 0, "points"))
-  type <- line_type(inputs)
   line <- nzchar(type)
   if (points > max_sweep && !line) {
     fail(

@@ -46,7 +46,7 @@ resample_scores <- function(views, lags, settings, scheme, replicates) {
   )
   draw <- scheme(input)
   size <- max(1, 2^21 %/% (row_count(input) * max(8, ncol(input$series$values))))
-  counts <- diff(unique(c(seq(0, replicates, size), replicates)))
+  counts <- lengths(in_blocks(seq_len(replicates), size))
   copies <- draw(counts[1])
   sides <- lapply(views, replicate_sides, settings, copies)
   unmoved <- list(rows = matrix(seq_len(row_count(input))))
@@ -79,7 +79,7 @@ copy_scores <- function(sides, copies, lags) {
     values <- tail$features
   }
   share <- prod(vapply(rep_len(sides, 2), function(side) side$share %||% 1, 0))
-  do.call(cbind, lapply(lag_batches(lags, 128), function(batch) {
+  do.call(cbind, lapply(in_blocks(lags, 128), function(batch) {
     norms <- run_engine(cpp_replicate_norms, sides, values, rows, batch[1], length(batch))
     check_overflow(norms$cross + norms$traces)
     dependence_score(norms$n, norms$cross, norms$traces, share)

@@ -136,12 +136,7 @@ rebuild_rows <- function(fit, source) {
 }
 
 # `rows` in blocks that hold about a million numbers, at `width` to a row.
-row_blocks <- function(rows, width) {
-  size <- max(1, 2^20 %/% width)
-  lapply(seq_len(ceiling(length(rows) / size)), function(block) {
-    rows[((block - 1) * size + 1):min(block * size, length(rows))]
-  })
-}
+row_blocks <- function(rows, width) in_blocks(rows, max(1, 2^20 %/% width))
 
 # An inverse is a function from a block of scores, and the delay vectors that
 # they came from or NULL, to delay vectors.
