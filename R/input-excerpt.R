@@ -25,7 +25,7 @@ excerpt_series <- function(input, rows, pieces) {
     check_memory(8 * size * pieces * width, "Reading these rows", NULL)
     read_stretches(input, from, from + size)
   } else {
-    input$series$values[as.vector(outer(seq_len(size), from, "+")), , drop = FALSE]
+    input$series$values[sequence(rep(size, pieces), from + 1), , drop = FALSE]
   }
   runs <- unlist(Map(runs_within, list(input$series), from, from + size))
   bare_series(values, runs, input$series)

@@ -12,6 +12,11 @@ FeatureMap::FeatureMap(Kernel kernel, const Basis& basis)
       coefficients_(RowMatrix::Zero(basis.rank(), round_up(basis.rank(), 4))),
       complete_(basis.complete) {
   coefficients_.leftCols(rank()) = basis.coefficients;
+  if (!complete_ || kernel_.linear_weight() == 0) return;
+  coordinates_.resize(rank());
+  for (Index j = 0; j < rank(); ++j) {
+    pivots_.rows().row(j).maxCoeff(&coordinates_[j]);
+  }
 }
 
 void FeatureMap::project(const Simd& simd, const RowMatrix& onto) {
@@ -19,7 +24,29 @@ void FeatureMap::project(const Simd& simd, const RowMatrix& onto) {
   simd.product(product_of(coefficients_.leftCols(rank()), onto, folded));
   coefficients_.swap(folded);
   complete_ = true;
+  coordinates_.clear();
   shape_ = Product::Shape::kFull;
+}
+
+void FeatureMap::fill_features(const Simd& simd, PointsView points,
+                               FeatureScratch& out) const {
+  if (coordinates_.empty()) {
+    kernel_.gram(simd, pivots_.view(), points, out.gram.data(),
+                 out.gram.cols());
+    Product task = product_of(out.gram.leftCols(points.size).transpose(),
+                              coefficients_, out.features);
+    task.shape = shape_;
+    simd.product(task);
+    return;
+  }
+  const Vector gains = kernel_.linear_weight() * coefficients_.diagonal();
+  for (Index i = 0; i < points.size; ++i) {
+    double* row = out.features.row(i).data();
+    for (Index j = 0; j < rank(); ++j) {
+      row[j] = gains[j] * points.data[coordinates_[j] * points.stride + i];
+    }
+  }
+  out.features.rightCols(width() - rank()).setZero();
 }
 
 void FeatureMap::apply(const Simd& simd, PointsView points,
@@ -32,12 +59,7 @@ void FeatureMap::apply(const Simd& simd, PointsView points,
     out.residual.resize(count);
   }
   if (count == 0) return;
-  kernel_.gram(simd, pivots_.view(), points, out.gram.data(), out.gram.cols());
-  Product task = product_of(out.gram.leftCols(count).transpose(), coefficients_,
-                            out.features);
-  task.shape = shape_;
-  simd.product(task);
-
+  fill_features(simd, points, out);
   kernel_.paired(simd, points, points, out.diagonal.data());
   if (complete_) {
     out.residual.setZero();

@@ -14,7 +14,9 @@ namespace kautocov {
 struct Basis {
   Points pivots;
   RowMatrix coefficients;  // W: upper triangular, a column per feature
-  bool complete = false;   // the pivots are known to span every point
+  // The pivots are known to span every point. Under a linear kernel they are
+  // then unit vectors, and W is diagonal.
+  bool complete = false;
 
   Index rank() const { return pivots.size(); }
 };
@@ -51,10 +53,15 @@ class FeatureMap {
   void apply(const Simd& simd, const Series& series, FeatureScratch& out) const;
 
  private:
+  void fill_features(const Simd& simd, PointsView points,
+                     FeatureScratch& out) const;
+
   Kernel kernel_;
   Points pivots_;
   RowMatrix coefficients_;
   bool complete_;
+  // If each feature is a multiple of one coordinate: which one.
+  std::vector<Index> coordinates_;
   Product::Shape shape_ = Product::Shape::kUpperB;
 };
 

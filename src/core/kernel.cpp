@@ -34,6 +34,16 @@ Kernel::Kernel(std::vector<Term> terms) : terms_(std::move(terms)) {
   }
 }
 
+double Kernel::linear_weight() const {
+  if (terms_.size() != 1 || terms_[0].factors.size() != 1) return 0;
+  const Factor& factor = terms_[0].factors[0];
+  const bool linear = factor.type == KernelType::kPolynomial &&
+                      factor.degree == 1 && factor.offset == 0 &&
+                      std::all_of(factor.anchor.begin(), factor.anchor.end(),
+                                  [](double anchor) { return anchor == 0; });
+  return linear ? terms_[0].weight : 0;
+}
+
 void Kernel::combine(const FactorLoop& evaluate, Index rows, Index cols,
                      double* out, Index stride) const {
   if (rows == 0 || cols == 0) return;

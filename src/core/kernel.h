@@ -44,6 +44,9 @@ class Kernel {
   // False if a factor is custom, in which case workers must not evaluate it.
   bool thread_safe() const { return thread_safe_; }
 
+  // The w in k(x, y) = w x'y over some columns, or 0 if k has another form.
+  double linear_weight() const;
+
   // out[i * stride + j] = k(a_i, b_j)
   void gram(const Simd& simd, PointsView a, PointsView b, double* out,
             Index stride) const;

@@ -40,11 +40,18 @@ Index Series::first_point() const {
 
 void Series::gather(const Index* rows, Index count, Points& out) const {
   out.resize(count, dimension());
+  const bool consecutive =
+      count > 0 && std::equal(rows + 1, rows + count, rows,
+                              [](Index b, Index a) { return b == a + 1; });
   for (Index delay = 0; delay < delays_; ++delay) {
     for (Index j = 0; j < columns_; ++j) {
       const double* from = column(j);
       double* to = out.column(delay * columns_ + j);
-      for (Index i = 0; i < count; ++i) to[i] = from[rows[i] - delay];
+      if (consecutive) {
+        std::copy_n(from + rows[0] - delay, count, to);
+      } else {
+        for (Index i = 0; i < count; ++i) to[i] = from[rows[i] - delay];
+      }
     }
   }
 }

@@ -87,3 +87,13 @@ test_that("merged moments equal those of the whole", {
   parts <- linear_moments(list(x), 2L, c(0, 1, 700, 2998, 3000))
   expect_equal(merge_moments(lapply(parts, `[[`, 1)), linear_moments(list(x), 2L)[[1]])
 })
+
+test_that("features of a weighted linear kernel on some columns give its Gram matrix", {
+  set.seed(9)
+  x <- matrix(rnorm(1200, 5), 400)
+  x[c(7, 300), 3] <- NA
+  input <- prepare_input(x, 2.5 * linear_kernel(columns = c(3, 1)), delays = 3)
+  features <- feature_rows(input, natural_basis(input, 6))
+  points <- rbind(NA, NA, stats::embed(x[, c(3, 1)], 3))
+  expect_equal(tcrossprod(features), 2.5 * tcrossprod(points))
+})
