@@ -45,8 +45,21 @@ modulus_errors <- function(modes, parts, model, centers, pairs) {
   } else {
     metric(left, "head", right, modes$left * modes$right)
   }
-  error <- jackknife_error(Mod(forms(left, "cross", right) / scale), n)
-  list(se = error$se * sqrt(sum(n) / pairs), df = error$df)
+  estimates <- Mod(forms(left, "cross", right) / scale)
+  error <- jackknife_error(estimates, n)
+  # A mode of rare events moves by this much when two of them meet, which they may not have.
+  unseen <- pmin(pmax(modes$kurtosis - 3, 0, na.rm = TRUE) / pairs, pairs^-0.5)
+  list(
+    se = error$se * sqrt(sum(n) / pairs) + unseen,
+    df = pmin(error$df, influential_batches(estimates), na.rm = TRUE)
+  )
+}
+
+# A variance that rests on a few batches has few degrees of freedom. This is Satterthwaite's
+# count for each column, which for normal `estimates` is about the number of rows.
+influential_batches <- function(estimates) {
+  squares <- (estimates - rep(colMeans(estimates), each = nrow(estimates)))^2
+  3 * colSums(squares)^2 / colSums(squares^2)
 }
 
 # The matrix that turns real_columns() back into complex ones.

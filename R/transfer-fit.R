@@ -92,8 +92,6 @@ new_transfer <- function(input, pass, sample, model, ncomp, settings) {
   modes <- select_modes(modes, returned_modes(modes, ncomp))
   projection <- mode_projection(modes, projection, sample, model$type)
   errors <- modulus_errors(modes, lapply(pass$parts, `[[`, 1), model, centers, moments$n)
-  # A mode of rare events moves by this much when two of them meet, which they may not have.
-  errors$se <- pmax(errors$se, pmin(modes$kurtosis / moments$n, moments$n^-0.5), na.rm = TRUE)
   new_result(list(
     values = modes$values, scores = NULL, mode.residuals = modes$residuals,
     significant = modes$significant, statistic = modes$statistic,

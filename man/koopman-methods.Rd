@@ -46,8 +46,11 @@ timescale is \code{Inf} from modulus 1 up, and the period is \code{Inf} for a po
 
 Intervals are for the moduli. They come from a jackknife over 32 stretches of time,
 with an allowance for dependence between stretches, and are symmetric in
-\eqn{\mathrm{artanh}|\lambda|}. They cover sampling error, not the bias of a kernel
-that is too wide, and need values that stand apart from each other and from noise.
+\eqn{\mathrm{artanh}|\lambda|}. A mode that rests on a few large values gets fewer
+degrees of freedom, and its excess kurtosis over \eqn{n} is added to its standard error.
+Intervals cover sampling error, not the bias of a kernel that is too wide or of extremes
+that the series never reached. They need values that stand apart from each other and
+from noise.
 
 The Perron-Frobenius operator moves densities forward in time. Its eigenfunctions
 are given relative to the stationary density: multiply by that to get densities. They

@@ -115,11 +115,18 @@ studies <- list(
     }
   },
   coverage = function() {
-    for (name in names(fitters)) {
-      report(name, rowMeans(replicate(runs(400), {
-        limits <- confint(fitters[[name]](ar1(5000, 0.9), ncomp = 3), 1:3)
-        limits[, 1] <= 0.9^(1:3) & 0.9^(1:3) <= limits[, 2]
+    cover <- function(label, fitter, draw, truth) {
+      report(label, rowMeans(replicate(runs(400), {
+        limits <- confint(fitter(draw(), ncomp = 3), 1:3)
+        limits[, 1] <= truth & truth <= limits[, 2]
       })))
+    }
+    for (name in names(fitters)) cover(name, fitters[[name]], function() ar1(5000, 0.9), 0.9^(1:3))
+    for (case in list(c(0.7, 5000), c(0.8, 2e4), c(0.95, 5000), c(0.9, 1000))) {
+      cover(
+        sprintf("koopman, AR(%g), n = %d", case[1], case[2]), kernel_koopman,
+        function() ar1(case[2], case[1]), case[1]^(1:3)
+      )
     }
   },
   markov = function() {

@@ -31,6 +31,15 @@ test_that("standard errors match the closed forms of linear series", {
   expect_close(mean(se) / sqrt(0.19 / 4000), 1, 0.2)
 })
 
+test_that("a mode that rests on a few large values has few degrees of freedom", {
+  set.seed(3)
+  df <- replicate(8, kernel_koopman(ar1(5000, 0.9), ncomp = 3)$df[1:3])
+  expect_gt(median(df[1, ]), 18)
+  expect_lt(median(df[3, ]), 14)
+  # Equal influences on m batches count as 3 m.
+  expect_equal(influential_batches(cbind(c(1, -1, numeric(30)), c(1, -1))), c(6, 96))
+})
+
 test_that("intervals surround the moduli, and follow `level` and `parm`", {
   set.seed(4)
   fit <- kernel_koopman(ar1(3000, -0.8), ncomp = 2)
