@@ -22,8 +22,8 @@
 #' give. With eight or more runs, none holding over a quarter of the rows, whole
 #' runs are exchanged.
 #'
-#' Beyond 3,000 rows an excerpt is resampled, and the result is scaled up by any
-#' further memory that the periodograms of up to 262,144 rows show.
+#' Beyond 3,000 rows an excerpt of the stretches with both series is resampled. The result
+#' is scaled up by any further memory that the periodograms of up to 262,144 rows show.
 #'
 #' Many columns or a rough kernel give a series many features. Beyond 1,000 rows
 #' (3,000 for two single columns), only 12 leading features of each series are then
@@ -98,6 +98,7 @@ cross_verdict <- function(inputs, lags, norms, settings, level, replicates) {
   scores <- norm_scores(norms)
   rows <- 3000
   if (row_count(inputs[[1]]) > rows) {
+    inputs <- shared_stretches(inputs, lags)
     # An excerpt has to hold enough of the rare values of both series.
     at <- which.max(norms$n)
     kurtosis <- unlist(Map(function(input, trace) {
@@ -132,6 +133,30 @@ cross_verdict <- function(inputs, lags, norms, settings, level, replicates) {
   resampled_verdict(
     drawn, scores, level, if (whole_runs) "shuffle" else "block shuffle"
   )
+}
+
+# The inputs without the long stretches in which only one, or neither, is observed. All their
+# pairs at `lags` remain.
+shared_stretches <- function(inputs, lags) {
+  if (all(vapply(inputs, missing_count, 0) == 0)) {
+    return(inputs)
+  }
+  runs <- inputs[[1]]$series$runs
+  rows <- seq_len(sum(runs))
+  reach <- max(abs(lags)) + max(vapply(inputs, `[[`, 0L, "delays"))
+  near <- function(flags) {
+    counts <- c(0L, cumsum(flags))
+    counts[pmin(rows + reach, length(rows)) + 1] > counts[pmax(rows - reach, 1)]
+  }
+  seen <- lapply(inputs, function(input) replace(rows > 0, input$missing, FALSE))
+  paired <- (seen[[1]] & near(seen[[2]])) | (seen[[2]] & near(seen[[1]]))
+  kept <- near(paired)
+  runs <- rle(rep.int(seq_along(runs), runs)[kept])$lengths
+  lapply(inputs, function(input) {
+    values <- input$series$values[kept, , drop = FALSE]
+    values[!paired[kept], ] <- NA
+    new_input(bare_series(values, runs, input$series), input$kernel, input$delays)
+  })
 }
 
 # A replicate costs the product of the two ranks. Where these are high, a few leading

@@ -86,8 +86,8 @@ memory, so the replicates are scaled up to the mean that circular shifts of \cod
 give. With eight or more runs, none holding over a quarter of the rows, whole
 runs are exchanged.
 
-Beyond 3,000 rows an excerpt is resampled, and the result is scaled up by any
-further memory that the periodograms of up to 262,144 rows show.
+Beyond 3,000 rows an excerpt of the stretches with both series is resampled. The result
+is scaled up by any further memory that the periodograms of up to 262,144 rows show.
 
 Many columns or a rough kernel give a series many features. Beyond 1,000 rows
 (3,000 for two single columns), only 12 leading features of each series are then

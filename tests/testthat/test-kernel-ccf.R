@@ -34,6 +34,23 @@ test_that("the band widens with memory as Bartlett's formula says", {
   }
 })
 
+test_that("long series that overlap in part have the band of their shared rows", {
+  set.seed(8)
+  x <- c(rnorm(4400), rep(NA, 3600))
+  y <- c(rep(NA, 3600), rnorm(4400))
+  shared <- 3601:4400
+  ratio <- kernel_ccf(x, y, 5)$band / kernel_ccf(x[shared], y[shared], 5)$band
+  expect_close(ratio, rep(1, 11), 0.15)
+  pair <- prepare_pair(list(x, y), list(y, x), delays = c(1, 3))
+  norms <- function(inputs) lagged_norms(inputs, -5:5, engine_settings("exact", NULL, NULL))
+  cut <- shared_stretches(pair, -5:5)
+  expect_lt(row_count(cut[[1]]), 1700)
+  expect_equal(norms(cut)[c("n", "cross")], norms(pair)[c("n", "cross")])
+  # One pair shows nothing.
+  lone <- kernel_ccf(replace(x, 3602:4400, NA), y, 0, replicates = 19)
+  expect_equal(lone$p.adjusted, 1)
+})
+
 test_that("the levels of many short runs count as memory", {
   set.seed(4)
   panel <- function() lapply(rep(8:9, 20), function(n) rnorm(1, sd = 3) + rnorm(n))
