@@ -121,6 +121,14 @@ cpp_paths <- function() {
     .Call(`_kautocov_cpp_paths`)
 }
 
+cpp_cusum <- function(sums, most_memory) {
+    .Call(`_kautocov_cpp_cusum`, sums, most_memory)
+}
+
+cpp_cusum_replicates <- function(replicates, count, scales, memories, most_memory) {
+    .Call(`_kautocov_cpp_cusum_replicates`, replicates, count, scales, memories, most_memory)
+}
+
 cpp_filter <- function(belief, dynamics, sensor, input, count, spread, ranked, probabilities, context) {
     .Call(`_kautocov_cpp_filter`, belief, dynamics, sensor, input, count, spread, ranked, probabilities, context)
 }
@@ -149,8 +157,8 @@ cpp_replicate_norms <- function(sides, values, rows, first_lag, lag_count, conte
     .Call(`_kautocov_cpp_replicate_norms`, sides, values, rows, first_lag, lag_count, context)
 }
 
-cpp_autoregress <- function(noise, coefficients, length) {
-    .Call(`_kautocov_cpp_autoregress`, noise, coefficients, length)
+cpp_autoregress <- function(noise, coefficients, lengths) {
+    .Call(`_kautocov_cpp_autoregress`, noise, coefficients, lengths)
 }
 
 cpp_permutations <- function(size, count) {

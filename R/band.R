@@ -52,10 +52,8 @@ serial_verdict <- function(input, lags, norms, settings, null, level, replicates
     resample_scores(list(list(input)), lags, settings, scheme, replicates)[[1]]
   }
   if (null == "linear_gaussian") {
-    return(resampled_verdict(
-      resample(input, gaussian_surrogates), scores, level, "linear Gaussian surrogate",
-      by_lag = TRUE
-    ))
+    drawn <- resample(input, gaussian_surrogates(max(lags)))
+    return(resampled_verdict(drawn, scores, level, "linear Gaussian surrogate", by_lag = TRUE))
   }
   long <- is_long(stats::median(norms$n[norms$n > 0]), lags)
   law <- if (long) limit_law(input, norms)
@@ -100,7 +98,7 @@ resampled_verdict <- function(drawn, scores, level, noun, by_lag = FALSE) {
 
 # Standard deviations, with a floor so that round-off is not blown up.
 column_spread <- function(x) {
-  pmax(sqrt(colMeans((x - rep(colMeans(x), each = nrow(x)))^2)), 1e-4)
+  pmax(sqrt(colMeans(without_means(x)^2)), 1e-4)
 }
 
 limit_verdict <- function(law, scores, count, level) {

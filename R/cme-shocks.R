@@ -136,11 +136,10 @@ new_pool <- function(errors, zeros, space, size, budget) {
   members <- members[ceiling((seq_len(draws) - 0.5) / draws * size), , drop = FALSE]
   blur <- stats::qnorm(cpp_stratified(draws, ncol(errors), 0L))
   blur[, 1] <- stats::qnorm(((seq_len(draws) - 0.5) * (sqrt(5) - 1) / 2) %% 1)
-  centred <- function(x) x - rep(colMeans(x), each = draws)
   shocks <- vapply(seq_len(ncol(errors)), function(j) {
     own <- matrix(errors[members, j], draws)
-    spread <- 1.25 * colMeans(abs(centred(own)))
-    centred(own + outer(blur[, j], spread * sqrt(3 / size)))
+    spread <- 1.25 * colMeans(abs(without_means(own)))
+    without_means(own + outer(blur[, j], spread * sqrt(3 / size)))
   }, numeric(length(members)))
   sorted <- order(col(members), shocks[, 1])
   list(

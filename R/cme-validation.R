@@ -36,7 +36,7 @@ new_trial <- function(work, layout, reach, plan) {
     )
   }
   targets <- pair_targets(work, layout, rows)
-  spread <- colMeans((targets - rep(colMeans(targets), each = length(rows)))^2)
+  spread <- colMeans(without_means(targets)^2)
   list(
     work = work, rows = rows, targets = targets, blocks = layout$blocks,
     numbers = layout$numbers,

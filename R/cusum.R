@@ -30,12 +30,9 @@ watched_sums <- function(moments, center, mean = NULL) {
 # The standardised cumulative `path` of the batch sums, its maximum as the
 # `statistic`, the `replicates` of that under the null, and its `p.value`.
 cusum_test <- function(batches, replicates) {
-  sums <- batches$sums
-  count <- nrow(sums)
-  observed <- cusum_paths(t(sums), 1)
-  result <- c(batches, list(
-    path = drop(observed$paths), statistic = max(observed$paths)
-  ))
+  count <- nrow(batches$sums)
+  observed <- cpp_cusum(batches$sums, most_memory)
+  result <- c(batches, list(path = observed$path, statistic = observed$statistics[1]))
   if (result$statistic == 0) {
     return(c(result, list(replicates = 0, p.value = 1)))
   }
@@ -45,75 +42,19 @@ cusum_test <- function(batches, replicates) {
   spectrum <- pmax(eigen(gram, symmetric = TRUE, only.values = TRUE)$values, 1e-300)
   spectrum <- spectrum / sum(spectrum)
   kept <- seq_len(min(sum(cumsum(spectrum) < 0.95) + 1, 24))
-  # Two fitted means, at a place chosen to fit, bias the correlation downwards.
-  memory <- min(observed$memory + 3 * (1 + observed$memory) / count, most_memory)
-  sizes <- lengths(in_blocks(seq_len(replicates), 1000))
-  drawn <- do.call(rbind, lapply(sizes, function(size) {
-    noise <- matrix(stats::rnorm(size * length(kept) * count), ncol = count) *
-      rep(sqrt(spectrum[kept]), each = size)
-    cbind(
-      row_maxima(cusum_paths(centred_autoregressions(noise, memory), size)$paths),
-      drift_ratios(centred_autoregressions(noise, drift_memory(count)), size)
-    )
-  }))
-  # A trend inflates the fitted long-run covariance, but not the differences. In the units
-  # of the statistic, each comparison gives a critical height at each level: the lower holds.
-  units <- result$statistic / drift_ratios(t(sums), 1)
-  drawn <- pmin(sort(drawn[, 1]), units * sort(drawn[, 2]))
-  c(result, list(replicates = drawn, p.value = resampled_p_value(result$statistic, drawn)))
-}
-
-# A stationary first-order autoregression from each row of `noise`, less its mean.
-centred_autoregressions <- function(noise, memory) {
-  noise[, 1] <- noise[, 1] / sqrt(1 - memory^2)
-  for (k in 2:ncol(noise)) noise[, k] <- noise[, k] + memory * noise[, k - 1]
-  noise - rowMeans(noise)
-}
-
-# For `x` as in cusum_paths(): the cumulative `total` of each row, and its squared
-# `lengths` for each sequence.
-cumulative_sums <- function(x, size) {
-  for (k in 2:ncol(x)) x[, k] <- x[, k - 1] + x[, k]
-  lengths <- rowsum(x^2, rep_len(seq_len(size), nrow(x)), reorder = FALSE)
-  list(total = x, lengths = unname(lengths))
-}
-
-# For `x` as in cusum_paths(): each sequence's longest cumulative sum, over the norm of
-# the differences between neighbouring batches.
-drift_ratios <- function(x, size) {
-  steps <- rowSums((x[, -1, drop = FALSE] - x[, -ncol(x), drop = FALSE])^2)
-  squares <- pmax(rowSums(matrix(steps, size)), 1e-300)
-  sqrt(row_maxima(cumulative_sums(x, size)$lengths) / squares)
-}
-
-# `x` has a column per batch, and a centred row for each coordinate of each of `size`
-# sequences, which vary fastest. For each sequence the result has the standardised
-# `paths`, and the `memory` of the `residuals` about the means before and after the
-# likeliest change.
-cusum_paths <- function(x, size) {
-  count <- ncol(x)
-  by_sequence <- function(values) rowSums(matrix(values, size))
-  sums <- cumulative_sums(x, size)
-  lengths <- sums$lengths
-  k <- seq_len(count - 1)
-  # Near an end, one outlying batch would pass for a change and leave no residual.
-  margin <- max(2, round(count / 15))
-  inner <- margin:(count - margin)
-  gains <- lengths[, inner, drop = FALSE] / rep(inner * (count - inner), each = size)
-  change <- inner[max.col(gains, "first")]
-  at <- rep_len(change, nrow(x))
-  height <- sums$total[cbind(seq_len(nrow(x)), at)]
-  residuals <- x + height / (count - at) -
-    (col(x) <= at) * (height * count / (at * (count - at)))
-  squares <- by_sequence(rowSums(residuals^2))
-  products <- by_sequence(rowSums(residuals[, k, drop = FALSE] * residuals[, k + 1]))
-  # A step without noise leaves no residual.
-  squares <- pmax(squares, 1e-12 * by_sequence(rowSums(x^2)), 1e-300)
-  memory <- pmin(pmax(products / squares, -0.5), most_memory)
-  list(
-    paths = sqrt(lengths / (squares * (1 + memory) / (1 - memory))),
-    memory = memory, residuals = residuals
+  # Two fitted means, with one or two places chosen to fit, bias the correlation downwards.
+  memories <- pmin(observed$memories + c(3, 5) * (1 + observed$memories) / count, most_memory)
+  drawn <- cpp_cusum_replicates(
+    replicates, count, sqrt(spectrum[kept]), c(memories, drift_memory(count)), most_memory
   )
+  # In the units of the first statistic, each of the four gives a critical height at each
+  # level, and the lowest holds. Those of an episode are judged at a fraction of the level.
+  heights <- Map(function(j, share) {
+    ranked <- sort(drawn[, j], decreasing = TRUE)[ceiling(share * seq_len(replicates))]
+    ranked * result$statistic / observed$statistics[j]
+  }, 1:4, c(1, 0.25, 1, 0.25))
+  drawn <- do.call(pmin, heights)
+  c(result, list(replicates = drawn, p.value = resampled_p_value(result$statistic, drawn)))
 }
 
 # The number of points before the change: the search goes on in ever finer batches

@@ -125,10 +125,3 @@ run_engine <- function(entry, ...) {
 fast_product <- function(a, b) cpp_multiply(a, b, FALSE, engine_context())
 
 fast_crossprod <- function(a, b = a) cpp_multiply(a, b, TRUE, engine_context())
-
-# `values` cut into a list of blocks of `size`, of which the last may be shorter.
-in_blocks <- function(values, size) {
-  lapply(seq_len(ceiling(length(values) / size)), function(block) {
-    values[((block - 1) * size + 1):min(block * size, length(values))]
-  })
-}

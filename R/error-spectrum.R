@@ -90,7 +90,7 @@ gamma_spectrum <- function(fit, lag, center) {
   tail <- features[heads + lag, , drop = FALSE] - rep(terms$tail, each = count)
   gram <- if (rank^2 < count) {
     products <- head[, rep(seq_len(rank), each = rank), drop = FALSE] * as.vector(tail)
-    fast_crossprod(products - rep(colMeans(products), each = count))
+    fast_crossprod(without_means(products))
   } else {
     inner <- fast_crossprod(t(head)) * fast_crossprod(t(tail))
     means <- rowMeans(inner)

@@ -76,11 +76,6 @@ trend_kernel <- function(input) {
   trend
 }
 
-with_kernel <- function(input, kernel) {
-  input$kernel <- kernel
-  input
-}
-
 # A `kernel` with its `basis`. Regressions lean on weak directions, so the default
 # tolerance is tight, and the default rank low enough to solve many of them.
 feature_space <- function(input, kernel, settings, origin = NULL) {

@@ -126,6 +126,11 @@ newdata_input <- function(input, newdata, name = "newdata") {
   new_input(series, input$kernel, input$delays)
 }
 
+with_kernel <- function(input, kernel) {
+  input$kernel <- kernel
+  input
+}
+
 point_dimension <- function(input) ncol(input$series$values) * input$delays
 
 varying_columns <- function(input) {
@@ -209,3 +214,14 @@ describe_input <- function(input) {
 
 # The rows of the series, missing ones included.
 row_count <- function(input) sum(as.double(input$series$runs))
+
+# The factor of a product with a delta kernel that takes the numbers, if there is one and they
+# vary. The product compares rows only within a category, so unrelated categories dilute it.
+numeric_kernel <- function(input) {
+  parts <- input$kernel$parts
+  delta <- vapply(parts, function(part) part$type == "delta", NA)
+  if (input$kernel$type == "product" && identical(delta, c(FALSE, TRUE)) &&
+        length(varying_columns(with_kernel(input, parts[[1]]))) > 0) {
+    parts[[1]]
+  }
+}

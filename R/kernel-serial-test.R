@@ -12,6 +12,8 @@
 #' One bandwidth has blind spots, so both sums are taken at 0.5, 1 and 2 times each
 #' automatic bandwidth. A bandwidth that you give is used alone. The statistic `Z`
 #' is the largest of the standardised sums, and the p-value allows for that choice.
+#' Unrelated categories would dilute dependence among the numbers, so mixed columns are
+#' also scored on their numbers alone.
 #'
 #' The p-value comes from permutations, or for long series from the limit law, as
 #' does the band of [kernel_acf()]. A series of over 5,000 points and up to 16 columns
@@ -27,11 +29,21 @@
 #' only start the recursion or the differences are left out. Beyond 3,000 residuals
 #' an excerpt is resampled.
 #'
+#' Yule-Walker estimates are biased, so up to 100,000 residuals of [stats::ar()] take that
+#' step too. An automatic bandwidth is at least \eqn{\min(0.95, 3.6 n^{-1/4})} standard
+#' deviations of the residuals, or it would resolve what estimation did to tied innovations.
+#' The level can still be too high if all but a handful of the innovations are tied.
+#'
 #' @section Linear Gaussian null:
 #' `null = "linear_gaussian"` compares the series with surrogates that have its
 #' spectrum and random phases. The lags are standardised one by one, and a departure
 #' in either direction counts. Strong linear dependence can mask the rest, so the
 #' residuals of an autoregression are compared with their own surrogates too.
+#'
+#' Several runs, or gaps that break up the series' memory, leave no spectrum to work from.
+#' Surrogates are then simulated from an autoregression with the correlations of the complete
+#' pairs, which makes the test conservative. Either way, memory is modelled up to `lag.max`,
+#' but at most to lag 200 over the number of columns.
 #'
 #' A rejection means that the series is nonlinear *or* not Gaussian. To test for
 #' nonlinearity alone, test the residuals of a linear model:
@@ -45,6 +57,7 @@
 #'   draws, has a row for each bandwidth and lag:
 #'   \describe{
 #'   \item{`width`}{the multiple of the automatic bandwidth;}
+#'   \item{`categories`}{for mixed columns, `FALSE` where the numbers are scored alone;}
 #'   \item{`lag`, `time`}{the lag in observations, and in the series' unit;}
 #'   \item{`score`}{\eqn{Q_h};}
 #'   \item{`z`}{its distance from the null mean, in standard deviations;}
@@ -71,20 +84,20 @@ kernel_serial_test <- function(x, lag.max = NULL, replicates = NULL,
   replicates <- check_replicates(replicates, 499)
   settings <- engine_settings(method, tol, rank)
   model <- if (!missing(x) && inherits(x, c("Arima", "ar"))) linear_model(x)
-  if (!is.null(model)) {
-    if (null != "iid") {
-      fail("argument", "A fitted model is tested against `null = \"iid\"` only.")
-    }
-    x <- model$residuals
+  if (!is.null(model) && null != "iid") {
+    fail("argument", "A fitted model is tested against `null = \"iid\"` only.")
   }
-  input <- prepare_input(x, kernel, delays)
-  lags <- serial_lags(lag.max, input)
-  automatic <- !identical(widen_kernel(input$kernel, 2), input$kernel)
-  widths <- if (automatic) c(0.5, 1, 2) else 1
-  outcome <- if (null == "iid") {
-    iid_portmanteau(input, widths, lags, settings, model$terms, replicates)
+  input <- if (is.null(model)) {
+    prepare_input(x, kernel, delays)
   } else {
-    surrogate_portmanteau(input, widths, lags, settings, replicates)
+    residual_input(model$residuals, kernel, delays)
+  }
+  lags <- serial_lags(lag.max, input)
+  kernels <- test_kernels(input)
+  outcome <- if (null == "iid") {
+    iid_portmanteau(input, kernels$kernel, lags, settings, model$terms, replicates)
+  } else {
+    surrogate_portmanteau(input, kernels$kernel, lags, settings, replicates)
   }
   subject <- if (null != "iid") {
     "a linear Gaussian process"
@@ -97,8 +110,8 @@ kernel_serial_test <- function(x, lag.max = NULL, replicates = NULL,
     method = paste0("Kernel test of ", subject, ", from ", outcome$method),
     data.name = paste0(if (!is.null(model)) "residuals of ", name),
     table = list2DF(c(
-      list(width = rep(widths, each = length(lags)), lag = rep(lags, length(widths))),
-      list(time = rep(lags * input$series$clock$step, length(widths))),
+      lapply(kernels[names(kernels) != "kernel"], rep, each = length(lags)),
+      lapply(list(lag = lags, time = lags * input$series$clock$step), rep, length(kernels$kernel)),
       lapply(outcome$columns, unname)
     ))
   ))
@@ -119,11 +132,12 @@ serial_lags <- function(lag.max, input) {
 #' @export
 plot_panels.kautocov_serial_test <- function(x, ...) {
   check_no_dots(...)
-  widths <- unique(x$table$width)
+  labels <- paste("Width", x$table$width)
+  labels[x$table$categories %in% FALSE] <- "Numbers alone"
   titles <- c(z = test_title(x), whitened.z = "After whitening")
   lapply(intersect(names(titles), names(x$table)), function(column) {
-    z <- matrix(x$table[[column]], ncol = length(widths))
-    colnames(z) <- paste("Width", widths)
+    z <- matrix(x$table[[column]], ncol = length(unique(labels)))
+    colnames(z) <- unique(labels)
     spike_panel(
       unique(x$table$lag), z, x$input$series$clock, titles[[column]], "Standardised score"
     )

@@ -24,12 +24,19 @@
 #' between neighbouring batches. So the largest sum is also divided by the norm of those
 #' differences, and compared with autoregressions whose correlation between batches is
 #' the most allowed: 0.4 for 100 observations, 0.55 for 500 and 0.7 from about 4,000.
-#' Each sequence takes the smaller of its two p-values, which lowers its critical
-#' height when it drifts. The test's p-value is twice that of the stronger sequence.
+#'
+#' A change that is later undone would pass for memory too. So the sum over the stretch that
+#' stands out most is compared in both ways, with that stretch's mean taken out, and these two
+#' p-values are multiplied by four. Each sequence takes the least of its p-values, which lowers
+#' its critical height. The test's p-value is twice that of the stronger sequence.
+#'
+#' For mixed columns, the default kernel has the Gaussian kernel on the numbers added to it,
+#' so that unrelated categories do not hide a change in the numbers.
 #'
 #' The change time maximises \eqn{\Vert S_k\Vert^2 / (k (n - k))} for the sequence
 #' with the stronger evidence. It is reported even if the test does not reject, and
-#' under a trend it marks no particular event. Runs are laid end to end.
+#' under a trend it marks no particular event. A change that is undone is dated at its start
+#' or its end. Runs are laid end to end.
 #'
 #' @section How persistent a series may be:
 #' No test can tell a trend from memory that lasts for much of the series. This one keeps
@@ -82,6 +89,8 @@ kernel_stationarity_test <- function(x, lag.max = 1, replicates = NULL, kernel =
     )
   }
   check_reach(input, lag.max)
+  numbers <- if (is.null(kernel)) numeric_kernel(input)
+  if (!is.null(numbers)) input$kernel <- numbers + input$kernel
   basis <- change_basis(input, settings)
   rows <- point_rows(input)
   batches <- min(round(2 * sqrt(input$points)), most_batches)

@@ -167,8 +167,6 @@ maximum_tail <- function(z, correlation) {
   min(max(mean(row_maxima(draws) > z), single), count * single)
 }
 
-row_maxima <- function(x) x[cbind(seq_len(nrow(x)), max.col(x, "first"))]
-
 # Whether a series with `pairs` at each of its `lags` is long enough to do without
 # resampling all of it.
 is_long <- function(pairs, lags) pairs > min(max(1000, 25 * length(lags)), 2e4)

@@ -1,23 +1,33 @@
-# One p-value from the scores (see null-resample.R) at many lags and at several `widths`,
-# which are multiples of the automatic bandwidths. An outcome has the `statistic`, the
-# `p.value` and its `method`, and `columns` with a row for each width and lag.
+# One p-value from the scores (see null-resample.R) at many lags and under several `kernels`.
+# An outcome has the `statistic`, the `p.value` and its `method`, and `columns` with a row for
+# each kernel and lag.
 
 # A column for each way of summing over `count` lags.
 lag_weights <- function(count) cbind(1, 1 / seq_len(count)^2)
 
-width_views <- function(input, widths) {
-  lapply(widths, function(width) {
-    input$kernel <- widen_kernel(input$kernel, width)
-    list(input)
-  })
+# Each `kernel` of the test, with its `width` as a multiple of the automatic bandwidths.
+# For mixed columns, `categories` says whether it takes them.
+test_kernels <- function(input) {
+  automatic <- !identical(widen_kernel(input$kernel, 2), input$kernel)
+  widths <- if (automatic) c(0.5, 1, 2) else 1
+  kernels <- lapply(widths, widen_kernel, kernel = input$kernel)
+  numbers <- if (automatic) numeric_kernel(input)
+  if (is.null(numbers)) {
+    return(list(kernel = kernels, width = widths))
+  }
+  list(kernel = c(kernels, list(numbers)), width = c(widths, 1), categories = 1:4 < 4)
+}
+
+kernel_views <- function(input, kernels) {
+  lapply(kernels, function(kernel) list(with_kernel(input, kernel)))
 }
 
 # `terms` are those of a fitted model: see linear_model().
-iid_portmanteau <- function(input, widths, lags, settings, terms, replicates) {
+iid_portmanteau <- function(input, kernels, lags, settings, terms, replicates) {
   fitted <- length(terms) > 0
   resample <- function(input, scores = list()) {
     scheme <- if (fitted) refitted_residuals(terms) else permutations
-    drawn <- resample_scores(width_views(input, widths), lags, settings, scheme, replicates)
+    drawn <- resample_scores(kernel_views(input, kernels), lags, settings, scheme, replicates)
     for (j in seq_along(scores)) drawn[[j]][1, ] <- scores[[j]]
     noun <- paste0(if (fitted) "refitted ", "permutation")
     resampled_outcome(lapply(drawn, lag_sums), noun, score_columns(drawn))
@@ -28,7 +38,7 @@ iid_portmanteau <- function(input, widths, lags, settings, terms, replicates) {
   if (!is_long(pairs, lags) || (!plain && input$points <= 3000)) {
     return(resample(input))
   }
-  views <- width_views(input, widths)
+  views <- kernel_views(input, kernels)
   projected <- plain && suits_features(input, settings)
   norms <- lapply(views, if (projected) feature_norms else lagged_norms, lags, settings)
   laws <- Map(function(view, norms) {
@@ -62,15 +72,16 @@ feature_norms <- function(view, lags, settings) {
 
 # The data and their residuals get independent surrogates. Their own sums tend to rise
 # together, so that errs on the side of caution.
-surrogate_portmanteau <- function(input, widths, lags, settings, replicates) {
+surrogate_portmanteau <- function(input, kernels, lags, settings, replicates) {
   resample <- function(input) {
-    resample_scores(width_views(input, widths), lags, settings, gaussian_surrogates, replicates)
+    scheme <- gaussian_surrogates(max(lags))
+    resample_scores(kernel_views(input, kernels), lags, settings, scheme, replicates)
   }
   input <- whole_input(input)
   drawn <- resample(input)
   sums <- lapply(drawn, function(scores) lag_sums(z_scores(sqrt(scores))^2))
   columns <- score_columns(drawn)
-  whitened <- whitened_input(input)
+  whitened <- whitened_input(input, max(lags))
   if (whitened$points > 10 && length(varying_columns(whitened)) > 0) {
     drawn <- resample(whitened)
     sums <- c(sums, lapply(drawn, lag_sums))

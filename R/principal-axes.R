@@ -67,7 +67,7 @@ eigenvalue_shortfall <- function(input, basis, side, axes) {
   }
   features <- point_features(input, basis, points)
   z <- fast_product(features, axes$vectors)
-  z <- (z - rep(colMeans(z), each = size)) / rep(sqrt(values), each = size)
+  z <- without_means(z) / rep(sqrt(values), each = size)
   gram <- run_engine(cpp_gram, kernel_spec(input, basis$origin), points, points)
   all <- colSums(z * fast_product(gram, z)) - colSums(fast_crossprod(features, z)^2)
   diagonal <- colSums(z^2 * (diag(gram) - rowSums(features^2)))

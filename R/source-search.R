@@ -180,7 +180,7 @@ pure_directions <- function(values, source) {
   own <- values[, source]
   knots <- stats::quantile(own, stats::pnorm(seq(-2.5, 2.5, 0.5)), names = FALSE)
   spline <- cbind(own, abs(outer(own, knots, "-")))
-  spline <- spline - rep(colMeans(spline), each = length(own))
+  spline <- without_means(spline)
   explained <- crossprod(whitening(crossprod(spline)), fast_product(t(spline), values))
   explained[, source] <- 0
   axes <- symmetric_eigen(crossprod(explained) / length(own))

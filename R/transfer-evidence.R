@@ -58,7 +58,7 @@ modulus_errors <- function(modes, parts, model, centers, pairs) {
 # A variance that rests on a few batches has few degrees of freedom. This is Satterthwaite's
 # count for each column, which for normal `estimates` is about the number of rows.
 influential_batches <- function(estimates) {
-  squares <- (estimates - rep(colMeans(estimates), each = nrow(estimates)))^2
+  squares <- without_means(estimates)^2
   3 * colSums(squares)^2 / colSums(squares^2)
 }
 

@@ -109,10 +109,12 @@ excerpt instead. Sparse counts, and heavy tails under an unbounded kernel, reach
 that law slowly. They are permuted up to 20,000 points, or 200,000 in severe
 cases, and beyond that get a band that errs on the wide side.
 
-\code{null = "linear_gaussian"} draws the band from surrogates with the spectrum of the
-data and random phases. A lag above it shows that the series is nonlinear \emph{or} not
-Gaussian. For nonlinearity alone, give a fitted linear model to
-\code{\link[=kernel_serial_test]{kernel_serial_test()}}.
+Under the default kernel, numbers are compared only within a category, so unrelated
+factors weaken the evidence. Leave them out, or use \code{\link[=kernel_serial_test]{kernel_serial_test()}}.
+
+\code{null = "linear_gaussian"} draws the band from surrogates with the correlations of the
+data. A lag above it shows that the series is nonlinear \emph{or} not Gaussian. For
+nonlinearity alone, give a fitted linear model to \code{\link[=kernel_serial_test]{kernel_serial_test()}}.
 
 Resampling draws random numbers, so call \code{\link[=set.seed]{set.seed()}} for the same band twice.
 }

@@ -55,6 +55,7 @@ in \link{kautocov-results}. Its \code{table}, which \code{as.data.frame()} retur
 draws, has a row for each bandwidth and lag:
 \describe{
 \item{\code{width}}{the multiple of the automatic bandwidth;}
+\item{\code{categories}}{for mixed columns, \code{FALSE} where the numbers are scored alone;}
 \item{\code{lag}, \code{time}}{the lag in observations, and in the series' unit;}
 \item{\code{score}}{\eqn{Q_h};}
 \item{\code{z}}{its distance from the null mean, in standard deviations;}
@@ -75,6 +76,8 @@ once with weights \eqn{1/j^2} for the \eqn{j}-th lag, which favour short memory.
 One bandwidth has blind spots, so both sums are taken at 0.5, 1 and 2 times each
 automatic bandwidth. A bandwidth that you give is used alone. The statistic \code{Z}
 is the largest of the standardised sums, and the p-value allows for that choice.
+Unrelated categories would dilute dependence among the numbers, so mixed columns are
+also scored on their numbers alone.
 
 The p-value comes from permutations, or for long series from the limit law, as
 does the band of \code{\link[=kernel_acf]{kernel_acf()}}. A series of over 5,000 points and up to 16 columns
@@ -90,6 +93,11 @@ look more independent than the innovations were, so each permutation of them is
 refitted, by one Gauss-Newton step in the free ARMA coefficients. Residuals that
 only start the recursion or the differences are left out. Beyond 3,000 residuals
 an excerpt is resampled.
+
+Yule-Walker estimates are biased, so up to 100,000 residuals of \code{\link[stats:ar]{stats::ar()}} take that
+step too. An automatic bandwidth is at least \eqn{\min(0.95, 3.6 n^{-1/4})} standard
+deviations of the residuals, or it would resolve what estimation did to tied innovations.
+The level can still be too high if all but a handful of the innovations are tied.
 }
 
 \section{Linear Gaussian null}{
@@ -98,6 +106,11 @@ an excerpt is resampled.
 spectrum and random phases. The lags are standardised one by one, and a departure
 in either direction counts. Strong linear dependence can mask the rest, so the
 residuals of an autoregression are compared with their own surrogates too.
+
+Several runs, or gaps that break up the series' memory, leave no spectrum to work from.
+Surrogates are then simulated from an autoregression with the correlations of the complete
+pairs, which makes the test conservative. Either way, memory is modelled up to \code{lag.max},
+but at most to lag 200 over the number of columns.
 
 A rejection means that the series is nonlinear \emph{or} not Gaussian. To test for
 nonlinearity alone, test the residuals of a linear model:

@@ -398,6 +398,32 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_cusum
+Rcpp::List cpp_cusum(const Rcpp::NumericMatrix& sums, double most_memory);
+RcppExport SEXP _kautocov_cpp_cusum(SEXP sumsSEXP, SEXP most_memorySEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type sums(sumsSEXP);
+    Rcpp::traits::input_parameter< double >::type most_memory(most_memorySEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_cusum(sums, most_memory));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_cusum_replicates
+Rcpp::NumericMatrix cpp_cusum_replicates(int replicates, int count, const Rcpp::NumericVector& scales, const Rcpp::NumericVector& memories, double most_memory);
+RcppExport SEXP _kautocov_cpp_cusum_replicates(SEXP replicatesSEXP, SEXP countSEXP, SEXP scalesSEXP, SEXP memoriesSEXP, SEXP most_memorySEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::RNGScope rcpp_rngScope_gen;
+    Rcpp::traits::input_parameter< int >::type replicates(replicatesSEXP);
+    Rcpp::traits::input_parameter< int >::type count(countSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type scales(scalesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type memories(memoriesSEXP);
+    Rcpp::traits::input_parameter< double >::type most_memory(most_memorySEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_cusum_replicates(replicates, count, scales, memories, most_memory));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_filter
 Rcpp::List cpp_filter(const std::string& belief, const Rcpp::List& dynamics, const Rcpp::List& sensor, const Rcpp::List& input, int count, bool spread, int ranked, const Rcpp::NumericVector& probabilities, const Rcpp::List& context);
 RcppExport SEXP _kautocov_cpp_filter(SEXP beliefSEXP, SEXP dynamicsSEXP, SEXP sensorSEXP, SEXP inputSEXP, SEXP countSEXP, SEXP spreadSEXP, SEXP rankedSEXP, SEXP probabilitiesSEXP, SEXP contextSEXP) {
@@ -507,14 +533,14 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_autoregress
-Rcpp::NumericMatrix cpp_autoregress(const Rcpp::NumericMatrix& noise, const Rcpp::NumericMatrix& coefficients, int length);
-RcppExport SEXP _kautocov_cpp_autoregress(SEXP noiseSEXP, SEXP coefficientsSEXP, SEXP lengthSEXP) {
+Rcpp::NumericMatrix cpp_autoregress(const Rcpp::NumericMatrix& noise, const Rcpp::NumericMatrix& coefficients, const Rcpp::IntegerVector& lengths);
+RcppExport SEXP _kautocov_cpp_autoregress(SEXP noiseSEXP, SEXP coefficientsSEXP, SEXP lengthsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type noise(noiseSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type coefficients(coefficientsSEXP);
-    Rcpp::traits::input_parameter< int >::type length(lengthSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_autoregress(noise, coefficients, length));
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type lengths(lengthsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_autoregress(noise, coefficients, lengths));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -632,6 +658,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kautocov_cpp_symmetric_eigen", (DL_FUNC) &_kautocov_cpp_symmetric_eigen, 3},
     {"_kautocov_cpp_kernel_diagonal", (DL_FUNC) &_kautocov_cpp_kernel_diagonal, 3},
     {"_kautocov_cpp_paths", (DL_FUNC) &_kautocov_cpp_paths, 0},
+    {"_kautocov_cpp_cusum", (DL_FUNC) &_kautocov_cpp_cusum, 2},
+    {"_kautocov_cpp_cusum_replicates", (DL_FUNC) &_kautocov_cpp_cusum_replicates, 5},
     {"_kautocov_cpp_filter", (DL_FUNC) &_kautocov_cpp_filter, 9},
     {"_kautocov_cpp_held_out_products", (DL_FUNC) &_kautocov_cpp_held_out_products, 6},
     {"_kautocov_cpp_moments", (DL_FUNC) &_kautocov_cpp_moments, 6},

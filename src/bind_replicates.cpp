@@ -43,9 +43,9 @@ Rcpp::List cpp_replicate_norms(const Rcpp::List& sides,
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericMatrix cpp_autoregress(const Rcpp::NumericMatrix& noise,
                                     const Rcpp::NumericMatrix& coefficients,
-                                    int length) {
-  return wrap_matrix(
-      autoregress(as_matrix(noise), as_matrix(coefficients), length));
+                                    const Rcpp::IntegerVector& lengths) {
+  return wrap_matrix(autoregress(as_matrix(noise), as_matrix(coefficients),
+                                 as_indices(lengths)));
 }
 
 // Random orders of 1 to `size`, a column each, from R's generator. One uniform

@@ -192,3 +192,53 @@ cell("stationarity size, linear kernel", function() {
 cell("stationarity power, line n=100.", function() change(1:100 + rnorm(100)))
 cell("stationarity power, trend n=100.", function() change(1:100 / 20 + rnorm(100)))
 cell("stationarity power, walk n=100.", function() change(cumsum(rnorm(100))))
+
+# Awkward data ----
+
+weekdays_of <- function(x) replace(x, seq_along(x) %% 7 > 4, NA)
+seasonal <- function(n, period) autoregression(n, c(numeric(period - 1), 0.7))
+panel <- function(runs, size) replicate(runs, rnorm(1) + rnorm(size), FALSE)
+mostly_zero <- function(share) function(n) rexp(n) * (runif(n) > share)
+beside_categories <- function(x) {
+  data.frame(x, flag = runif(length(x)) < 0.3, class = factor(sample(3, length(x), TRUE)))
+}
+episode <- function(n, share, height) rnorm(n) + height * (abs(seq_len(n) / n - 0.5) < share / 2)
+first_order <- function(x) residual(arima(x, c(1, 0, 0), method = "ML"))
+
+cell("awkward ccf size, a tenth shared", function() {
+  cross(c(autoregression(4400, 0.5), rep(NA, 3600)), c(rep(NA, 3600), autoregression(4400, 0.5)))
+})
+cell("awkward ccf size, five columns", function() {
+  cross(replicate(5, autoregression(1200, 0.7)), replicate(5, autoregression(1200, 0.7)))
+})
+cell("awkward surrogate size, weekdays", function() surrogate(weekdays_of(seasonal(350, 7))))
+cell("awkward surrogate size, season with gaps", function() surrogate(with_gaps(seasonal(240, 12))))
+cell("awkward surrogate size, ten seasons", function() surrogate(seasonal(120, 12)))
+cell("awkward surrogate size, noisy weekdays", function() {
+  surrogate(weekdays_of(autoregression(350, 0.95) + rnorm(350, sd = 2)))
+})
+cell("awkward surrogate size, runs of 10", function() surrogate(panel(30, 10)))
+cell("awkward surrogate size, runs of 60", function() surrogate(panel(8, 60)))
+cell("awkward surrogate power, threshold with gaps", function() surrogate(with_gaps(threshold())))
+cell("awkward residual size, 80% zeros", function() {
+  first_order(autoregression(200, 0.5, mostly_zero(0.8)))
+})
+cell("awkward residual size, 50% zeros", function() {
+  first_order(autoregression(200, 0.5, mostly_zero(0.5)))
+})
+cell("awkward residual size, counts", function() first_order(rpois(200, 0.3)))
+cell("awkward residual size, cyclic ar()", function() {
+  residual(ar(autoregression(100, c(1.6, -0.9))))
+})
+cell("awkward iid size, mixed columns", function() both(beside_categories(rnorm(200))))
+cell("awkward iid power, mixed columns", function() {
+  both(beside_categories(autoregression(200, 0.5)))
+})
+cell("awkward stationarity size, mixed columns", function() {
+  change(beside_categories(autoregression(200, 0.5)))
+})
+cell("awkward stationarity power, mixed columns", function() {
+  change(beside_categories(rnorm(200) + (1:200 > 100)))
+})
+cell("awkward stationarity power, a third", function() change(episode(150, 1 / 3, 3)))
+cell("awkward stationarity power, a tenth", function() change(episode(500, 0.1, 3)))

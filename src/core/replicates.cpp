@@ -198,15 +198,19 @@ ReplicateNorms tabulated_replicates(const Context& context,
 }
 
 Matrix autoregress(const Eigen::Ref<const Matrix>& noise,
-                   const Eigen::Ref<const Matrix>& coefficients, Index length) {
+                   const Eigen::Ref<const Matrix>& coefficients,
+                   const std::vector<Index>& lengths) {
   const Index width = noise.cols();
   const Index depth = coefficients.rows();
   Matrix result(noise.rows(), width);
   // Time runs backwards here, so that the past of a row follows it in memory.
-  std::vector<double> path(length * width + depth, 0.0);
-  for (Index first = 0; first < noise.rows(); first += length) {
+  const Index longest = *std::max_element(lengths.begin(), lengths.end());
+  std::vector<double> path(longest * width + depth, 0.0);
+  std::size_t stretch = 0;
+  for (Index first = 0, length = 0; first < noise.rows(); first += length) {
+    length = lengths[stretch++ % lengths.size()];
     for (Index t = 0; t < length; ++t) {
-      double* now = path.data() + (length - 1 - t) * width;
+      double* now = path.data() + (longest - 1 - t) * width;
       const Index row = first + t;
       for (Index j = 0; j < width; ++j) {
         const double* weights = coefficients.col(j).data();

@@ -41,9 +41,11 @@ ReplicateNorms tabulated_replicates(const Context& context,
                                     const Copies& copies, LagRange lags);
 
 // x[t, ] = noise[t, ] + sum over j of x[t - j, ] A_j, with the A_j stacked in
-// `coefficients`. Each stretch of `length` rows starts afresh from zero.
+// `coefficients`. The rows are stretches of the given `lengths`, which repeat
+// as needed. Each starts afresh from zero.
 Matrix autoregress(const Eigen::Ref<const Matrix>& noise,
-                   const Eigen::Ref<const Matrix>& coefficients, Index length);
+                   const Eigen::Ref<const Matrix>& coefficients,
+                   const std::vector<Index>& lengths);
 
 }  // namespace kautocov
 

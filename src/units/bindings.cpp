@@ -5,6 +5,7 @@
 #include "../bind_cme.cpp"
 #include "../bind_components.cpp"
 #include "../bind_context.cpp"
+#include "../bind_cusum.cpp"
 #include "../bind_filter.cpp"
 #include "../bind_koopman.cpp"
 #include "../bind_moments.cpp"

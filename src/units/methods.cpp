@@ -2,6 +2,7 @@
 #include "../core/batch_gram.cpp"
 #include "../core/bosq.cpp"
 #include "../core/cosine_sums.cpp"
+#include "../core/cusum.cpp"
 #include "../core/held_out.cpp"
 #include "../core/information.cpp"
 #include "../core/joint_diagonal.cpp"

@@ -14,6 +14,18 @@ test_that("dependence without correlation is found, at any length and in any cla
   expect_equal(p_value(ar1(3500, 0.5), delays = 2), 0.01)
 })
 
+test_that("unrelated categories do not hide dependence in the numbers, by either route", {
+  set.seed(7)
+  for (case in list(c(200, 0.5), c(6000, 0.1))) {
+    n <- case[1]
+    frame <- data.frame(x = ar1(n, case[2]), flag = runif(n) < 0.3, class = sample(gl(3, 1, n)))
+    test <- kernel_serial_test(frame, 4, 99)
+    expect_lte(test$p.value, 0.01)
+    expect_equal(test$table$categories, rep(c(TRUE, FALSE), c(12, 4)))
+    expect_equal(plot_panels(test)[[1]]$layers[[5]]$label, "Numbers alone")
+  }
+})
+
 test_that("dependence at the last lag alone is found", {
   set.seed(2)
   x <- stats::filter(rnorm(300), c(rep(0, 11), 0.5), "recursive")

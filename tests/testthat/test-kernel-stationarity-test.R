@@ -60,14 +60,39 @@ test_that("cycles and short memory do not pass for a trend", {
   expect_lte(sum(replicate(40, change_test(ar1(100, 0.5))$p.value) <= 0.05), 6)
 })
 
-test_that("the drift ratio is the longest cumulative sum over the norm of the differences", {
+test_that("the four statistics are those of their definitions", {
   set.seed(10)
-  x <- matrix(rnorm(60), 6)
-  slow <- function(rows) {
-    batches <- t(x[rows, ])
-    sqrt(max(rowSums(apply(batches, 2, cumsum)^2)) / sum(diff(batches)^2))
+  sums <- without_means(matrix(rnorm(60), 20) + 4 * (1:20 %in% 6:12))
+  totals <- apply(sums, 2, cumsum)
+  lengths <- sqrt(rowSums(totals^2))
+  deviation <- function(inside) {
+    left <- stats::lm(sums ~ inside)$residuals
+    memory <- min(max(sum(left[-1, ] * left[-20, ]) / sum(left^2), -0.5), 0.7)
+    sqrt(sum(left^2) * (1 + memory) / (1 - memory))
   }
-  expect_equal(drift_ratios(x, 2), c(slow(c(1, 3, 5)), slow(c(2, 4, 6))))
+  change <- 1 + which.max(lengths[2:18]^2 / (2:18 * 18:2))
+  expect_equal(cpp_cusum(sums, 0.7)$statistics, c(
+    max(lengths) / deviation(1:20 <= change), max(dist(totals)) / deviation(1:20 %in% 6:12),
+    c(max(lengths), max(dist(totals))) / sqrt(sum(diff(sums)^2))
+  ))
+})
+
+test_that("a change that is undone is found, and dated at one of its ends", {
+  set.seed(11)
+  for (case in list(c(150, 51, 100), c(500, 226, 275), c(5000, 1001, 1500))) {
+    test <- change_test(rnorm(case[1]) + 5 * (seq_len(case[1]) %in% case[2]:case[3]))
+    expect_lte(test$p.value, 0.05)
+    expect_lt(min(abs(test$row - c(case[2] - 1, case[3]))), 10)
+  }
+})
+
+test_that("unrelated categories do not hide a change in the numbers", {
+  set.seed(12)
+  frame <- data.frame(
+    x = rnorm(200) + 1.2 * (1:200 > 100), flag = runif(200) < 0.3, class = gl(3, 1, 200)
+  )
+  frame$class <- sample(frame$class)
+  expect_lte(change_test(frame)$p.value, 0.05)
 })
 
 test_that("persistent stationary series are rarely rejected", {

@@ -1,0 +1,47 @@
+test_that("a seasonal model gives a term for each polynomial with free coefficients", {
+  fit <- arima(
+    log(AirPassengers), c(2, 1, 1), c(0, 1, 1),
+    fixed = c(0, NA, NA, NA), transform.pars = FALSE
+  )
+  model <- linear_model(fit)
+  expect_equal(lapply(model$terms, `[[`, "lags"), list(2, 1, 12))
+  expect_equal(drop(model$terms[[3]]$filter), c(rep(0, 11), -fit$coef[["sma1"]]))
+  expect_equal(which(is.na(model$residuals)), 1:13)
+})
+
+test_that("refitted copies have the Box-Pierce variances of residual autocorrelations", {
+  set.seed(4)
+  terms <- list(list(filter = matrix(0.6), lags = 1))
+  copies <- matrix(refitted_residuals(terms)(prepare_input(rnorm(400)))(500)$values, 400)
+  variances <- vapply(1:3, function(lag) {
+    400 * mean((colSums(copies[-(1:lag), ] * copies[1:(400 - lag), ]) / colSums(copies^2))^2)
+  }, 0)
+  expect_close(variances / (1 - (1 - 0.36) * 0.36^(0:2)), rep(1, 3), 0.2)
+})
+
+test_that("each time of the season starts its own differences", {
+  set.seed(1)
+  y <- ts(replace(1e5 + diffinv(rnorm(132), 12), c(3, 5), NA), frequency = 12)
+  residuals <- linear_model(arima(y, c(0, 0, 0), c(0, 1, 0)))$residuals
+  expect_identical(which(is.na(residuals)), c(1:12, 15L, 17L))
+})
+
+test_that("Yule-Walker residuals move most of the way to those of least squares", {
+  set.seed(5)
+  distances <- replicate(20, {
+    x <- arima.sim(list(ar = c(1.6, -0.9)), 100)
+    fit <- ar(x, FALSE, 2)
+    best <- stats::ar.ols(x, FALSE, 2)$resid
+    c(sd(fit$resid - best, TRUE), sd(linear_model(fit)$residuals - best, TRUE))
+  })
+  expect_lt(mean(distances[2, ]), mean(distances[1, ]) / 2)
+})
+
+test_that("a true model with mostly zero innovations is rarely rejected", {
+  set.seed(6)
+  p <- replicate(30, {
+    x <- stats::filter(rexp(200) * (runif(200) < 0.2), 0.5, "recursive")
+    kernel_serial_test(arima(x, c(1, 0, 0)), replicates = 19)$p.value
+  })
+  expect_lte(sum(p <= 0.05), 6)
+})
