@@ -126,7 +126,7 @@ draw_panel <- function(panel, legend_rows) {
   if (!is.null(panel$xticks)) {
     graphics::axis(1, panel$xticks, signif(panel$xticks, 3))
   }
-  for (layer in panel$layers) draw_layer(layer)
+  for (layer in panel$layers) draw_layer(layer, panel$ylim[2])
   if (length(keys) > 0) {
     types <- vapply(keys, `[[`, "", "type")
     symbol <- unname(c(points = 16, ribbon = 15)[types])
@@ -141,7 +141,8 @@ draw_panel <- function(panel, legend_rows) {
   }
 }
 
-draw_layer <- function(layer) {
+# Vertical lines end at `top`, below the legend.
+draw_layer <- function(layer, top) {
   stroke <- function(draw, ...) {
     draw(..., col = layer$colour, lty = 1 + layer$dashed, lwd = layer$size)
   }
@@ -150,7 +151,7 @@ draw_layer <- function(layer) {
     line = stroke(graphics::lines, x, layer$y),
     segments = stroke(graphics::segments, x, layer$y, layer$x2, layer$y2),
     hline = stroke(graphics::abline, h = layer$y),
-    vline = stroke(graphics::abline, v = x),
+    vline = stroke(graphics::segments, x, graphics::par("usr")[3], x, top),
     points = graphics::points(
       x, layer$y,
       col = layer$colour, pch = 16, cex = layer$size
