@@ -125,8 +125,8 @@ cpp_cusum <- function(sums, most_memory) {
     .Call(`_kautocov_cpp_cusum`, sums, most_memory)
 }
 
-cpp_cusum_replicates <- function(replicates, count, scales, memories, most_memory) {
-    .Call(`_kautocov_cpp_cusum_replicates`, replicates, count, scales, memories, most_memory)
+cpp_cusum_replicates <- function(replicates, count, scales, memories, most_memory, events) {
+    .Call(`_kautocov_cpp_cusum_replicates`, replicates, count, scales, memories, most_memory, events)
 }
 
 cpp_filter <- function(belief, dynamics, sensor, input, count, spread, ranked, probabilities, context) {

@@ -28,8 +28,9 @@ watched_sums <- function(moments, center, mean = NULL) {
 }
 
 # The standardised cumulative `path` of the batch sums, its maximum as the
-# `statistic`, the `replicates` of that under the null, and its `p.value`.
-cusum_test <- function(batches, replicates) {
+# `statistic`, the `replicates` of that under the null, and its `p.value`. A batch's sum
+# rests on about this many `events`.
+cusum_test <- function(batches, replicates, events) {
   count <- nrow(batches$sums)
   observed <- cpp_cusum(batches$sums, most_memory)
   result <- c(batches, list(path = observed$path, statistic = observed$statistics[1]))
@@ -45,15 +46,19 @@ cusum_test <- function(batches, replicates) {
   # Two fitted means, with one or two places chosen to fit, bias the correlation downwards.
   memories <- pmin(observed$memories + c(3, 5) * (1 + observed$memories) / count, most_memory)
   drawn <- cpp_cusum_replicates(
-    replicates, count, sqrt(spectrum[kept]), c(memories, drift_memory(count)), most_memory
+    replicates, count, sqrt(spectrum[kept]), c(memories, drift_memory(count)), most_memory, events
   )
   # In the units of the first statistic, each of the four gives a critical height at each
-  # level, and the lowest holds. Those of an episode are judged at a fraction of the level.
+  # level, and the lowest holds. An episode gets a fifth of the level, and a change the rest.
   heights <- Map(function(j, share) {
-    ranked <- sort(drawn[, j], decreasing = TRUE)[ceiling(share * seq_len(replicates))]
+    ranked <- sort(drawn[, j], decreasing = TRUE)[ceiling(share * seq_len(replicates) - 1e-9)]
     ranked * result$statistic / observed$statistics[j]
-  }, 1:4, c(1, 0.25, 1, 0.25))
+  }, 1:4, c(0.8, 0.2, 0.8, 0.2))
   drawn <- do.call(pmin, heights)
+  # A few events prove no more than that all of them fell in a tenth of the series.
+  total <- min(events * count, 100)
+  lucky <- seq_len(replicates * min(total * 0.1^(total - 1), 1))
+  drawn[lucky] <- pmax(drawn[lucky], result$statistic)
   c(result, list(replicates = drawn, p.value = resampled_p_value(result$statistic, drawn)))
 }
 

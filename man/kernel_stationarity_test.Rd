@@ -76,7 +76,8 @@ with \eqn{T} the long-run covariance of \eqn{\xi_t}.
 The sums are taken over about \eqn{2\sqrt{n}} batches, at most 128. The trace of
 \eqn{T} comes from a first-order autoregression of the batches, after the likeliest
 change is taken out, so that a large change cannot pass for memory. All of this is
-repeated on Gaussian autoregressions with the same spectrum, to give a p-value.
+repeated on autoregressions with the same spectrum, to give a p-value. Their noise is
+normal, or a Poisson count if the sums rest on rare values.
 
 A smooth trend inflates that estimate of \eqn{T}, but hardly changes the differences
 between neighbouring batches. So the largest sum is also divided by the norm of those
@@ -84,9 +85,10 @@ differences, and compared with autoregressions whose correlation between batches
 the most allowed: 0.4 for 100 observations, 0.55 for 500 and 0.7 from about 4,000.
 
 A change that is later undone would pass for memory too. So the sum over the stretch that
-stands out most is compared in both ways, with that stretch's mean taken out, and these two
-p-values are multiplied by four. Each sequence takes the least of its p-values, which lowers
-its critical height. The test's p-value is twice that of the stronger sequence.
+stands out most is compared in both ways, with that stretch's mean taken out. It gets a
+fifth of the level, and the largest sum the rest. Each sequence takes the least of its
+weighted p-values, which lowers its critical height. The test's p-value is twice that of
+the stronger sequence.
 
 For mixed columns, the default kernel has the Gaussian kernel on the numbers added to it,
 so that unrelated categories do not hide a change in the numbers.

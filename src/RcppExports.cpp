@@ -410,8 +410,8 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_cusum_replicates
-Rcpp::NumericMatrix cpp_cusum_replicates(int replicates, int count, const Rcpp::NumericVector& scales, const Rcpp::NumericVector& memories, double most_memory);
-RcppExport SEXP _kautocov_cpp_cusum_replicates(SEXP replicatesSEXP, SEXP countSEXP, SEXP scalesSEXP, SEXP memoriesSEXP, SEXP most_memorySEXP) {
+Rcpp::NumericMatrix cpp_cusum_replicates(int replicates, int count, const Rcpp::NumericVector& scales, const Rcpp::NumericVector& memories, double most_memory, double events);
+RcppExport SEXP _kautocov_cpp_cusum_replicates(SEXP replicatesSEXP, SEXP countSEXP, SEXP scalesSEXP, SEXP memoriesSEXP, SEXP most_memorySEXP, SEXP eventsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::RNGScope rcpp_rngScope_gen;
@@ -420,7 +420,8 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type scales(scalesSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type memories(memoriesSEXP);
     Rcpp::traits::input_parameter< double >::type most_memory(most_memorySEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_cusum_replicates(replicates, count, scales, memories, most_memory));
+    Rcpp::traits::input_parameter< double >::type events(eventsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_cusum_replicates(replicates, count, scales, memories, most_memory, events));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -659,7 +660,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kautocov_cpp_kernel_diagonal", (DL_FUNC) &_kautocov_cpp_kernel_diagonal, 3},
     {"_kautocov_cpp_paths", (DL_FUNC) &_kautocov_cpp_paths, 0},
     {"_kautocov_cpp_cusum", (DL_FUNC) &_kautocov_cpp_cusum, 2},
-    {"_kautocov_cpp_cusum_replicates", (DL_FUNC) &_kautocov_cpp_cusum_replicates, 5},
+    {"_kautocov_cpp_cusum_replicates", (DL_FUNC) &_kautocov_cpp_cusum_replicates, 6},
     {"_kautocov_cpp_filter", (DL_FUNC) &_kautocov_cpp_filter, 9},
     {"_kautocov_cpp_held_out_products", (DL_FUNC) &_kautocov_cpp_held_out_products, 6},
     {"_kautocov_cpp_moments", (DL_FUNC) &_kautocov_cpp_moments, 6},

@@ -38,18 +38,22 @@ Rcpp::List cpp_cusum(const Rcpp::NumericMatrix& sums, double most_memory) {
       Rcpp::Named("memories") = wrap_vector(memories));
 }
 
-// The statistics, a row for each replicate, of `count` Gaussian batches whose
+// The statistics, a row for each replicate, of `count` batches whose
 // coordinates have the standard deviations `scales`, under three `memories`.
+// The noise is a Poisson count with mean `events`, or normal if those are many.
 // [[Rcpp::export]]
 Rcpp::NumericMatrix cpp_cusum_replicates(int replicates, int count,
                                          const Rcpp::NumericVector& scales,
                                          const Rcpp::NumericVector& memories,
-                                         double most_memory) {
+                                         double most_memory, double events) {
+  const auto draw = [events] {
+    return events > 100 ? norm_rand() : R::rpois(events) - events;
+  };
   Matrix result(replicates, 4);
   Matrix noise(scales.size(), count);
   for (Index copy = 0; copy < replicates; ++copy) {
     Rcpp::checkUserInterrupt();
-    std::generate_n(noise.data(), noise.size(), norm_rand);
+    std::generate_n(noise.data(), noise.size(), draw);
     noise.array().colwise() *= as_vector(scales).array();
     const Matrix first = centred_autoregressions(noise, memories[0]);
     const Matrix second = centred_autoregressions(noise, memories[1]);

@@ -86,6 +86,14 @@ test_that("a change that is undone is found, and dated at one of its ends", {
   }
 })
 
+test_that("one or two rare events are no change, wherever they fall", {
+  set.seed(13)
+  for (rows in list(1, 100, c(2, 8), c(48, 53))) {
+    expect_gt(change_test(replace(numeric(100), rows, 1))$p.value, 0.05)
+  }
+  expect_lte(change_test(rpois(500, rep(c(0.01, 0.3), each = 250)))$p.value, 0.05)
+})
+
 test_that("unrelated categories do not hide a change in the numbers", {
   set.seed(12)
   frame <- data.frame(
