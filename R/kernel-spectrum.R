@@ -17,7 +17,8 @@
 #' The default \eqn{M} is four times the shortest window whose trace agrees with
 #' those of all longer ones, to within their noise. It is at most 2,048 and a third
 #' of the observations. So a smooth spectrum gets a short window, and a sharp cycle
-#' a long one.
+#' a long one. Short runs cut the window off, and flatten the peaks. The intervals are then
+#' widened by twice an estimate of that bias, but miss memory that outlasts a run.
 #'
 #' The operator is held on the principal components that have 99.99% of the
 #' variance, and on at most 32 (twice `ncomp`, if that is more). The trace includes
@@ -89,10 +90,17 @@ kernel_spectrum <- function(x, lag.max = NULL, ncomp = NULL, level = 0.95,
   lagged_trace <- rowSums(weighted[, diag(length(leading$values)) == 1, drop = FALSE]) + rest
   trace <- axes$trace + pmax(cosine_sums(rest, size), 0)
   noise <- gap_noise(input, attr(lagged, "weights"), lagged_trace, size)
+  limits <- trace_limits(trace, axes$squares / trace^2, window, noise, level)
+  if (is.null(lag.max) && window > longest_lag(input)) {
+    # The estimate of the bias is noisy too.
+    bias <- 2 * cut_window_bias(input, lagged_trace, size)
+    limits$lower <- limits$lower / (1 + pmax(bias, 0) / pmax(trace, 1e-300))
+    limits$upper <- limits$upper - pmin(bias, 0)
+  }
   step <- input$series$clock$step
   fit <- new_result(c(
     list(frequency = (seq_along(trace) - 1) / size / step, trace = step * trace),
-    lapply(trace_limits(trace, axes$squares / trace^2, window, noise, level), `*`, step),
+    lapply(limits, `*`, step),
     list(
       values = step * axes$values, peak = spectral_peak(trace, lagged_trace, size, step),
       scores = NULL, proportion = circle_means(axes$values) / circle_means(cbind(trace)),

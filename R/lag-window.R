@@ -110,6 +110,14 @@ gap_noise <- function(input, weights, lagged, size) {
   )
 }
 
+# The bias by frequency of a window that ends with the runs. The windowed trace `lagged` is
+# compared with one that has no taper, of the window or of the runs, over the first half.
+cut_window_bias <- function(input, lagged, size) {
+  window <- length(lagged)
+  runs <- pair_weights(input, rep(1, window))
+  cosine_sums(lagged * (1 - 1 / (parzen(window) * pmax(runs, 0.5))), size)
+}
+
 # The windowed trace, by lag, of the features beyond the `leading` ones. An excerpt
 # gives their autocorrelation, under a window that suits its length.
 remaining_trace <- function(input, leading, window) {

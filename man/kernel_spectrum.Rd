@@ -95,7 +95,8 @@ variance of the features.
 The default \eqn{M} is four times the shortest window whose trace agrees with
 those of all longer ones, to within their noise. It is at most 2,048 and a third
 of the observations. So a smooth spectrum gets a short window, and a sharp cycle
-a long one.
+a long one. Short runs cut the window off, and flatten the peaks. The intervals are then
+widened by twice an estimate of that bias, but miss memory that outlasts a run.
 
 The operator is held on the principal components that have 99.99\% of the
 variance, and on at most 32 (twice \code{ncomp}, if that is more). The trace includes

@@ -105,3 +105,13 @@ test_that("intervals allow for the noise of gaps", {
   })
   expect_gt(mean(covered), 0.88)
 })
+
+test_that("intervals allow for a window that short runs cut off", {
+  set.seed(8)
+  covered <- replicate(10, {
+    fit <- kernel_spectrum(replicate(100, ar1(30, 0.8), FALSE), kernel = linear_kernel())
+    truth <- (1 + 0.8) / (1 - 0.8)
+    fit$lower[1] < truth && truth < fit$upper[1]
+  })
+  expect_gte(sum(covered), 8)
+})
