@@ -71,6 +71,7 @@ kernel_autocov <- function(x, lag = 0:1, center = TRUE, kernel = NULL,
   settings <- engine_settings(method, tol, rank)
   input <- prepare_input(x, kernel, delays)
   check_reach(input, max(lag))
+  settings <- column_settings(settings, input)
   # The mean embedding comes from lag 0, which costs nothing extra.
   summed <- sort(union(0L, lag))
   fit <- fit_operators(input, summed, settings, center)

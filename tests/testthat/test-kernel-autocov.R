@@ -188,3 +188,10 @@ test_that("awkward arguments give errors that name them", {
   expect_error(as.matrix(kernel_autocov(lynx), 5), "no lag 5")
   expect_error(kernel_autocov(), "missing", class = "kautocov_error")
 })
+
+test_that("the linear kernel takes every one of many columns", {
+  set.seed(1)
+  x <- matrix(rnorm(400 * 300), 400)
+  fit <- kernel_autocov(x, 0, kernel = linear_kernel())
+  expect_equal(unname(hs_norm(fit)), norm(cov(x) * 399 / 400, "F"))
+})
