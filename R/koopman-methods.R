@@ -8,13 +8,14 @@
 #' \eqn{2 \pi \tau / |\arg \lambda|}. Both are in the series' unit of time. The
 #' timescale is `Inf` from modulus 1 up, and the period is `Inf` for a positive value.
 #'
-#' Intervals are for the moduli. They come from a jackknife over 32 stretches of time,
-#' with an allowance for dependence between stretches, and are symmetric in
-#' \eqn{\mathrm{artanh}|\lambda|}. A mode that rests on a few large values gets fewer
+#' Intervals are for the moduli. They come from a jackknife over 32 stretches of time, with
+#' an allowance for dependence between stretches, and are symmetric in
+#' \eqn{\mathrm{artanh}|\lambda|}. A margin that reaches 1 is used as it is, which leaves
+#' the timescale without an upper limit. A mode that rests on a few large values gets fewer
 #' degrees of freedom, and its excess kurtosis over \eqn{n} is added to its standard error.
 #' Intervals cover sampling error, not the bias of a kernel that is too wide or of extremes
-#' that the series never reached. They need values that stand apart from each other and
-#' from noise.
+#' that the series never reached. They need values that stand apart from each other and from
+#' noise.
 #'
 #' The Perron-Frobenius operator moves densities forward in time. Its eigenfunctions
 #' are given relative to the stationary density: multiply by that to get densities. They
