@@ -35,6 +35,7 @@ series_input <- function(series, kernel = NULL, delays = 1L, name = "x") {
   if (all(series$ranges[3, ] == nrow(series$values))) {
     fail("input", code(name), " has no observations: every value is missing.")
   }
+  series <- without_round_off(series)
   input <- new_input(series, complete_kernel(kernel, series, name), delays)
   if (point_dimension(input) > 1e5) {
     fail(
@@ -59,6 +60,20 @@ series_input <- function(series, kernel = NULL, delays = 1L, name = "x") {
   input$kernel <- resolve_bandwidths(input)
   check_custom_kernels(input)
   input
+}
+
+# A column such as diff(seq(0, 50, 0.1)) is constant but for round-off, which standardising
+# would blow up. It has few values, which agree to nine digits and six decimals.
+without_round_off <- function(series) {
+  least <- series$ranges[1, ]
+  spans <- series$ranges[2, ] - least
+  for (j in which(spans > 0 & spans < pmin.int(1e-9 * abs(least), 1e-6))) {
+    column <- series$values[, j]
+    if (length(unique(column)) <= min(64, length(column) / 4)) {
+      series$values[!is.na(column), j] <- series$ranges[2, j] <- least[j]
+    }
+  }
+  series
 }
 
 # In words, the column that lacks the most values, if there are several.

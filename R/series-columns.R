@@ -68,6 +68,7 @@ drop_empty <- function(part, like) {
   count <- column_count(part$data)
   if (count > max(1, length(like$kinds))) {
     empty <- empty_columns(part$data)
+    empty[column_names(part$data) %in% setdiff(like$names, "")] <- FALSE
     if (any(empty) && !all(empty)) part$data <- take_columns(part$data, which(!empty))
   }
   part

@@ -105,3 +105,8 @@ test_that("runs of factors are coded by their labels", {
     c("b", "a", "a", NA, "b", NA, NA, "c", NA, "b")
   )
 })
+
+test_that("an empty column of the fit is not replaced by another of the new data", {
+  fit <- kernel_pca(airquality["Ozone"], 1)
+  expect_true(all(is.na(predict(fit, airquality[25:27, c("Ozone", "Temp")]))))
+})
