@@ -24,6 +24,8 @@ chunked_input <- function(sources, kernel, delays, name, like = NULL) {
   if (!any(filled)) fail("input", code(name), " has no observations.")
   surveys <- surveys[filled]
   ids <- ids[filled, ]
+  # See end_times().
+  for (i in which(duplicated(ids$run))) if (anyNA(surveys[[i]]$times)) surveys[[i]]$times <- NULL
   field <- function(name) lapply(surveys, `[[`, name)
   labels <- paste("Chunk", chunk_names(ids, sources))
   encoded <- encode_columns(surveys, code(name), like$series$columns, labels)

@@ -9,8 +9,8 @@ cme_history <- function(fit, newdata, run, most = Inf) {
   whole <- input$series
   check_time_step(whole, fit$input$series)
   count <- length(whole$runs)
-  if (is.character(run) && length(run) == 1 && run %in% whole$run.names) {
-    run <- match(run, whole$run.names)
+  if (is.character(run) && length(run) == 1 && run %in% run_labels(whole)) {
+    run <- match(run, run_labels(whole))
   }
   run <- check_count(run %||% count, "run", max = count)
   if (is_stored(input)) most <- min(most, max(1e4, 50 * round(whole$clock$season)))

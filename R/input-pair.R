@@ -32,6 +32,7 @@ align_series <- function(x, y, names) {
   if (length(x$runs) != length(y$runs)) {
     refuse("they have ", length(x$runs), " and ", counted(length(y$runs), "run"))
   }
+  if (setequal(run_labels(x), y$keys)) y <- order_runs(y, run_labels(x))
   if (runs_differ(x, y)) refuse("their runs have different keys or orders")
   timed <- c(has_times(x), has_times(y))
   if (all(timed)) {
@@ -59,14 +60,23 @@ has_times <- function(series) all(lengths(series$grids) > 0)
 
 # Runs are paired by position, which their keys or names may contradict.
 runs_differ <- function(x, y) {
-  keys <- lapply(list(x, y), function(series) {
-    layout <- series$layouts[[1]]
-    if (length(layout$keys) > 0 && length(series$runs) > 1) {
-      sort(unique(do.call(paste, unname(layout$own[layout$keys]))))
-    }
-  })
-  shuffled <- setequal(x$run.names, y$run.names) && any(x$run.names != y$run.names)
-  shuffled || (all(lengths(keys) > 0) && !identical(keys[[1]], keys[[2]]))
+  labels <- lapply(list(x, y), run_labels)
+  keyed <- length(x$runs) > 1 && !is.null(x$keys) && !is.null(y$keys)
+  (keyed || setequal(labels[[1]], labels[[2]])) && any(labels[[1]] != labels[[2]])
+}
+
+# A tsibble's series with its runs in the order of `keys`.
+order_runs <- function(series, keys) {
+  order <- match(keys, series$keys)
+  if (!is.unsorted(order)) {
+    return(series)
+  }
+  rows <- sequence(series$runs[order], (cumsum(series$runs) - series$runs)[order] + 1)
+  series$values <- series$values[rows, , drop = FALSE]
+  series$ranges <- cpp_column_ranges(series$values)
+  series$layouts[[1]]$places <- match(series$layouts[[1]]$places, rows)
+  by_run <- c("runs", "grids", "keys")
+  replace(series, by_run, lapply(series[by_run], `[`, order))
 }
 
 # The rows of one run on a numeric axis of some `scale`: a `start` and a `step`,

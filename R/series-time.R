@@ -234,21 +234,20 @@ time_span <- function(size, unit) {
   paste(c(text, if (text == "1") sub("s$", "", unit) else unit), collapse = " ")
 }
 
-# The first time of a series and its last, or NULL if it has none. A ts that starts
-# at 1 was never given any.
+# The first time of a series and its last, or NULL if it has none. A ts that starts at 1 may
+# never have been given any, so its first is NA. Its last holds only if it begins a run.
 end_times <- function(series) {
   last <- length(series$runs)
-  layout <- series$layouts[[1]]
-  if (!is.null(series$grids[[1]]) && !is.null(series$grids[[last]]) &&
-        !identical(layout$tsp[1], 1)) {
-    c(run_times(series, 1, 1), run_times(series, last, series$runs[last]))
+  if (!is.null(series$grids[[1]]) && !is.null(series$grids[[last]])) {
+    first <- if (identical(series$layouts[[1]]$tsp[1], 1)) NA else run_times(series, 1, 1)
+    c(first, run_times(series, last, series$runs[last]))
   }
 }
 
 # The number of rows of `grid` that are missing between the time `end` and the
 # `start` of the piece `label`.
 rows_between <- function(grid, end, start, label) {
-  if (is.null(grid) || is.null(end) || is.null(start)) {
+  if (is.null(grid) || is.null(end) || is.null(start) || is.na(start)) {
     return(0)
   }
   if (!identical(time_class(start), time_class(end))) {

@@ -7,13 +7,14 @@
 #' @details
 #' `newdata` continues the last run, so pairs that straddle the join count. If both
 #' carry times, a hole between them is missing values and an overlap is an error. A
-#' list of runs adds independent runs.
+#' list of runs adds independent runs, and so do new keys of a tsibble. A key of the fit may
+#' come again only if it is the last, and comes alone.
 #'
-#' The kernel, and whatever else was tuned, stays as it is. Where the new data leave
-#' the old range the basis is extended, and the old moments are padded with zeros.
-#' With \eqn{e} the mean squared length of what the basis misses on one side of the
-#' pairs, and \eqn{l} that side's largest eigenvalue, the certified error is then
-#' \eqn{\sqrt{e_y l_x} + \sqrt{e_x l_y} + \sqrt{e_x e_y}}.
+#' The kernel, and whatever else was tuned, stays as it is, so a column that was constant
+#' may stay ignored. Where the new data leave the old range the basis is extended, and the
+#' old moments are padded with zeros. With \eqn{e} the mean squared length of what the basis
+#' misses on one side of the pairs, and \eqn{l} that side's largest eigenvalue, the
+#' certified error is then \eqn{\sqrt{e_y l_x} + \sqrt{e_x l_y} + \sqrt{e_x e_y}}.
 #'
 #' The updated fit keeps only the last few rows, so its size does not grow; a
 #' Koopman, TICA or VAMP fit also keeps a bounded sample for its intervals. What
@@ -65,6 +66,7 @@ continue_moments <- function(input, basis, moments, settings, newdata) {
   join <- new_input(series, input$kernel, input$delays)
 
   joined <- joined_input(input, added, seam, reach)
+  notice_ignored(input, joined)
   grown <- extend_basis(basis, list(added, join), joined, settings)
   fit <- fit_moments(list(added), list(grown$basis), list(grown$goal), lags)
   extended <- fit$bases[[1]]
@@ -78,6 +80,20 @@ continue_moments <- function(input, basis, moments, settings, newdata) {
     input = joined, basis = extended,
     moments = merge_lags(merge_lags(old, straddling), fit$moments)
   )
+}
+
+# A column that was constant has an infinite automatic bandwidth.
+notice_ignored <- function(input, joined) {
+  ignored <- unlist(lapply(kernel_leaves(input$kernel), function(leaf) {
+    infinite <- if (isTRUE(leaf$automatic)) leaf$bandwidth == Inf
+    leaf_columns(leaf, input$kernel, input$series)[infinite]
+  }))
+  for (j in intersect(ignored, setdiff(varying_columns(joined), varying_columns(input)))) {
+    notice(
+      "The kernel ignores ", column_label(input$series$columns, j), ", which was constant ",
+      "until `newdata`. Fit again to include it."
+    )
+  }
 }
 
 # Rows `from` + 1 to `to`, whether in memory or in chunks.
@@ -101,14 +117,13 @@ last_rows <- function(input, count) {
 # Up to `reach` rows `before` the join, the `hole` included, and `after` it. There
 # are none if the new data are runs of their own.
 seam_rows <- function(input, added, reach) {
-  continues <- !added$series$listed && length(added$series$runs) == 1
+  continues <- continues_run(input$series, added$series)
   hole <- 0
   if (continues) {
     clocks <- lapply(list(input, added), function(x) if (is_timed(x$series)) x$series$clock)
     piece_clock(clocks, c("", "`newdata`"))
-    start <- if (is_stored(added)) added$stored$start else end_times(added$series)[1]
     grid <- input$series$grids[[length(input$series$runs)]]
-    hole <- rows_between(grid, last_time(input), start, "`newdata`")
+    hole <- rows_between(grid, last_time(input), first_time(added), "`newdata`")
   }
   count <- continues * reach
   before <- last_rows(input, max(0, count - hole))
@@ -118,6 +133,28 @@ seam_rows <- function(input, added, reach) {
     before = before, after = after, rows = nrow(before) + nrow(after), hole = hole,
     continues = continues
   )
+}
+
+# Whether the series `added` continues the last run of `old`, or has runs of its own.
+continues_run <- function(old, added) {
+  last <- old$keys[length(old$runs)]
+  single <- !added$listed && length(added$runs) == 1
+  if (is.null(added$keys) || is.null(old$keys) || (single && identical(added$keys, last))) {
+    return(single)
+  }
+  known <- intersect(added$keys, old$keys)
+  if (length(known) > 0) {
+    fail(
+      "input", "`newdata` has the key ", quoted(known[1]), " of the fit, but only the ",
+      "last run can be continued, and by itself.",
+      hint = "Fit all the rows at once, or give `list(newdata)` to add independent runs."
+    )
+  }
+  single && is.na(last)
+}
+
+first_time <- function(input) {
+  if (is_stored(input)) input$stored$start else end_times(input$series)[1]
 }
 
 last_time <- function(input) {
@@ -139,13 +176,18 @@ joined_input <- function(input, added, seam, reach) {
   ranges <- pmax(old$ranges, added$series$ranges)
   ranges[1, ] <- pmin(old$ranges[1, ], added$series$ranges[1, ])
   old$columns <- added$series$columns
+  series <- unheld_series(old, runs, ranges, grids)
+  if (length(c(old$keys, added$series$keys)) > 0) {
+    keys <- lapply(list(old, added$series), function(own) own$keys %||% rep(NA, length(own$runs)))
+    series$keys <- unlist(keys)[seq_along(runs)]
+  }
   list(
-    series = unheld_series(old, runs, ranges, grids), kernel = input$kernel,
+    series = series, kernel = input$kernel,
     delays = input$delays, missing = integer(),
     points = as.double(input$points) + added$points + seam$continues * (input$delays - 1),
     stored = list(
       missing = missing_count(input) + missing_count(added) + seam$hole,
-      end = last_time(added), last = last
+      end = if (!seam$continues || !anyNA(first_time(added))) last_time(added), last = last
     )
   )
 }

@@ -25,13 +25,14 @@ certified error.
 \details{
 \code{newdata} continues the last run, so pairs that straddle the join count. If both
 carry times, a hole between them is missing values and an overlap is an error. A
-list of runs adds independent runs.
+list of runs adds independent runs, and so do new keys of a tsibble. A key of the fit may
+come again only if it is the last, and comes alone.
 
-The kernel, and whatever else was tuned, stays as it is. Where the new data leave
-the old range the basis is extended, and the old moments are padded with zeros.
-With \eqn{e} the mean squared length of what the basis misses on one side of the
-pairs, and \eqn{l} that side's largest eigenvalue, the certified error is then
-\eqn{\sqrt{e_y l_x} + \sqrt{e_x l_y} + \sqrt{e_x e_y}}.
+The kernel, and whatever else was tuned, stays as it is, so a column that was constant
+may stay ignored. Where the new data leave the old range the basis is extended, and the
+old moments are padded with zeros. With \eqn{e} the mean squared length of what the basis
+misses on one side of the pairs, and \eqn{l} that side's largest eigenvalue, the
+certified error is then \eqn{\sqrt{e_y l_x} + \sqrt{e_x l_y} + \sqrt{e_x e_y}}.
 
 The updated fit keeps only the last few rows, so its size does not grow; a
 Koopman, TICA or VAMP fit also keeps a bounded sample for its intervals. What

@@ -72,3 +72,18 @@ test_that("runs that were saved newest first take their undated partners along",
   expect_equal(pair[[2]]$series$values, 2 * pair[[1]]$series$values)
   expect_equal(restore_series(pair[[2]]$series$values[, 1], pair[[2]]$series), bare)
 })
+
+test_that("keyed runs meet by key, whatever the order of their levels", {
+  skip_if_not_installed("tsibble")
+  set.seed(1)
+  frame <- data.frame(t = c(1:30, 1:20), key = rep(c("a", "b"), c(30, 20)), value = rnorm(50))
+  x <- tsibble::as_tsibble(frame, key = "key", index = "t")
+  frame$key <- factor(frame$key, c("b", "a"))
+  y <- tsibble::as_tsibble(frame, key = "key", index = "t")
+  pair <- prepare_pair(x, y)
+  expect_equal(pair[[2]]$series$values, pair[[1]]$series$values)
+  expect_equal(restore_series(drop(pair[[2]]$series$values), pair[[2]]$series)$value, y$value)
+  expect_error(prepare_pair(y, split(x$value, x$key)), "keys or orders", class = "kautocov_error")
+  fit <- kernel_cme(y)
+  expect_equal(cme_history(fit, NULL, "a")$rows, 1:30)
+})

@@ -77,3 +77,35 @@ test_that("an updated PCA gains the components that were asked for, and can be u
   fit <- update(kernel_pca(y[1:200], 8, gaussian_kernel(1)), y[201:400])
   expect_close(preimage(fit, c(-1, 0.3, 1)), c(-1, 0.3, 1), 0.02)
 })
+
+test_that("only the last key can be continued, and new keys are new runs", {
+  skip_if_not_installed("tsibble")
+  set.seed(1)
+  panel <- function(keys, times) {
+    frame <- expand.grid(t = times, key = keys, stringsAsFactors = FALSE)
+    tsibble::as_tsibble(cbind(frame, x = rnorm(nrow(frame))), key = "key", index = "t")
+  }
+  fit <- kernel_autocov(panel(c("a", "b"), 1:20), 1)
+  expect_equal(unname(update(fit, panel("b", 21:25))$n), 43)
+  more <- update(fit, panel("c", 21:25))
+  expect_equal(unname(more$n), 42)
+  for (keys in list("a", "b", c("c", "d"))) {
+    expect_error(update(more, panel(keys, 26:30)), "has the key", class = "kautocov_error")
+  }
+})
+
+test_that("a ts that starts at 1 has times if the next piece does not start there", {
+  set.seed(1)
+  x <- ts(rnorm(60))
+  fit <- kernel_autocov(window(x, end = 30), 1)
+  expect_error(update(fit, window(x, 21)), "starts at 21", class = "kautocov_error")
+  expect_equal(unname(update(fit, window(x, 41))$n), 29 + 19)
+  again <- update(fit, ts(x[31:40]))
+  expect_equal(unname(update(again, window(x, 41))$n), 59)
+})
+
+test_that("a column that starts to vary is named", {
+  set.seed(1)
+  x <- cbind(a = rnorm(60), b = c(numeric(30), rnorm(30)))
+  expect_message(update(kernel_autocov(x[1:30, ]), x[31:60, ]), "ignores column `b`")
+})
