@@ -20,7 +20,8 @@
 #' random place into eight blocks, which are shuffled. The cuts lose a little
 #' memory, so the replicates are scaled up to the mean that circular shifts of `x`
 #' give. With eight or more runs, none holding over a quarter of the rows, whole
-#' runs are exchanged.
+#' runs are exchanged. Gaps of up to a sixth of the series move along, so that cycles
+#' keep their phase, and the band allows for gaps that line up in the two series.
 #'
 #' Beyond 3,000 rows an excerpt of the stretches with both series is resampled. The result
 #' is scaled up by any further memory that the periodograms of up to 262,144 rows show.
@@ -120,12 +121,14 @@ cross_verdict <- function(inputs, lags, norms, settings, level, replicates) {
     turns <- min(ceiling(row_count(excerpts[[2]]) / length(lags)), 500)
     growth <- excess(mean(resample(rotations(turns), turns)[-1, ]), mean(drawn[-1, ]))
   }
+  memory <- max(1 - 1 / (growth * mean(drawn[-1, ])), 0)
+  growth <- growth * (1 + memory * (pair_crowding(excerpts, lags) - 1))
   if (row_count(excerpts[[1]]) < row_count(inputs[[1]])) {
     longer <- lapply(inputs, excerpt_input, 2^18, 1)
     growth <- growth * excess(shared_memory(longer), shared_memory(excerpts))
     drawn[1, ] <- scores
   }
-  drawn[-1, ] <- growth * drawn[-1, ]
+  drawn[-1, ] <- rep(growth, each = replicates) * drawn[-1, ]
   if (!is.null(sketch)) {
     copy <- unlinked_norms(inputs, lags, settings, if (whole_runs) run_shuffles else rotations(1))
     drawn <- rbind(scores, anchor_scores(drawn[-1, , drop = FALSE], copy, sketch$scale))
@@ -157,6 +160,19 @@ shared_stretches <- function(inputs, lags) {
     values[!paired[kept], ] <- NA
     new_input(bare_series(values, runs, input$series), input$kernel, input$delays)
   })
+}
+
+# Where the gaps of two series line up, their pairs lie closer together than those of a copy
+# and feel more of the memory. This is the factor by lag.
+pair_crowding <- function(inputs, lags) {
+  if (any(vapply(inputs, missing_count, 0) == 0)) {
+    return(rep(1, length(lags)))
+  }
+  rows <- lapply(inputs, point_rows)
+  # The share of the next 14 rows that are among `at`.
+  density <- function(at) mean(findInterval(at + 14, at) - seq_along(at)) / 14
+  paired <- vapply(lags, function(lag) density(intersect(rows[[1]], rows[[2]] - lag)), 0)
+  pmax(paired / max(density(rows[[1]]) * density(rows[[2]]), 1e-3), 1, na.rm = TRUE)
 }
 
 # A replicate costs the product of the two ranks. Where these are high, a few leading

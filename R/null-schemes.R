@@ -2,32 +2,39 @@
 # a function of a count, whose result has
 #   rows    an integer matrix: column b lists the rows of `values` in copy b
 #   values  new rows, or NULL for those of the series
-# Copies keep the runs and the gaps, and delay vectors are formed afterwards.
+# Copies keep the runs, and delay vectors are formed afterwards.
 
 observed_rows <- function(input) {
   rows <- seq_len(row_count(input))
   if (length(input$missing) > 0) rows[-input$missing] else rows
 }
 
-# `reorder(size, count)` gives orders for the observed rows, a column each.
-reordering <- function(input, reorder) {
-  observed <- observed_rows(input)
+# The rows that move when stretches of a series do. Closing up a gap would slip the phase of
+# any cycle, so gaps move along. Only long ones stay, or a copy might have few pairs.
+stretch_rows <- function(input) {
+  rows <- seq_len(row_count(input))
+  spells <- rle(rows %in% input$missing)
+  rows[!rep(spells$values & spells$lengths > length(rows) / 6, spells$lengths)]
+}
+
+# `reorder(size, count)` gives orders for the `moving` rows, a column each.
+reordering <- function(input, reorder, moving) {
   function(count) {
-    orders <- reorder(length(observed), count)
-    if (length(input$missing) == 0) {
+    orders <- reorder(length(moving), count)
+    if (length(moving) == row_count(input)) {
       return(list(rows = orders))
     }
     rows <- matrix(seq_len(row_count(input)), row_count(input), count)
-    rows[observed, ] <- observed[orders]
+    rows[moving, ] <- moving[orders]
     list(rows = rows)
   }
 }
 
-# The same, where `reorder(size)` gives one order.
-reordering_each <- function(input, reorder) {
+# The same for stretches, where `reorder(size)` gives one order.
+reordering_each <- function(input, reorder, moving = stretch_rows(input)) {
   reordering(input, function(size, count) {
     matrix(vapply(seq_len(count), function(copy) reorder(size), integer(size)), size)
-  })
+  }, moving)
 }
 
 # Copies whose new `values` are stacked, with the gaps of `input` put back.
@@ -37,7 +44,7 @@ stacked_copies <- function(input, values) {
   list(values = values, rows = rows)
 }
 
-permutations <- function(input) reordering(input, cpp_permutations)
+permutations <- function(input) reordering(input, cpp_permutations, observed_rows(input))
 
 # Cuts the series, read as a circle, into eight blocks and shuffles them. That
 # breaks its link to another series, and little of its own memory.
@@ -70,7 +77,7 @@ has_many_runs <- function(input) {
 # Exchanges runs among those of about the same length. A run is cut short or
 # repeated to fill the place of another.
 run_shuffles <- function(input) {
-  run <- findInterval(observed_rows(input) - 1, cumsum(input$series$runs))
+  run <- findInterval(stretch_rows(input) - 1, cumsum(input$series$runs))
   sizes <- rle(run)$lengths
   starts <- cumsum(sizes) - sizes
   ranked <- order(sizes)

@@ -84,7 +84,8 @@ white noises, so single observations cannot be shuffled. Instead \code{x} is cut
 random place into eight blocks, which are shuffled. The cuts lose a little
 memory, so the replicates are scaled up to the mean that circular shifts of \code{x}
 give. With eight or more runs, none holding over a quarter of the rows, whole
-runs are exchanged.
+runs are exchanged. Gaps of up to a sixth of the series move along, so that cycles
+keep their phase, and the band allows for gaps that line up in the two series.
 
 Beyond 3,000 rows an excerpt of the stretches with both series is resampled. The result
 is scaled up by any further memory that the periodograms of up to 262,144 rows show.

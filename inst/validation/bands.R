@@ -208,6 +208,12 @@ first_order <- function(x) residual(arima(x, c(1, 0, 0), method = "ML"))
 cell("awkward ccf size, a tenth shared", function() {
   cross(c(autoregression(4400, 0.5), rep(NA, 3600)), c(rep(NA, 3600), autoregression(4400, 0.5)))
 })
+cell("awkward ccf size, seasons with gaps", function() {
+  cross(with_gaps(seasonal(n, 12)), seasonal(n, 12))
+})
+cell("awkward ccf size, weekdays", function() {
+  cross(weekdays_of(autoregression(n, -0.9)), weekdays_of(autoregression(n, -0.9)))
+})
 cell("awkward ccf size, five columns", function() {
   cross(replicate(5, autoregression(1200, 0.7)), replicate(5, autoregression(1200, 0.7)))
 })

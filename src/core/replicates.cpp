@@ -1,6 +1,7 @@
 #include "replicates.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <numeric>
 #include <vector>
@@ -36,6 +37,18 @@ Matrix gather_copy(const Copies& copies, Index copy) {
   return values;
 }
 
+// The rows of a copy that come from missing rows of `series`, or of a stack of
+// series with its gaps.
+std::vector<Index> missing_rows(const Series& series, const Copies& copies,
+                                Index copy) {
+  std::vector<Index> missing;
+  for (Index row = 0; row < series.rows(); ++row) {
+    const Index source = (copies.rows(row, copy) - 1) % series.rows();
+    if (!series.observed(source)) missing.push_back(row);
+  }
+  return missing;
+}
+
 // Whether looking kernel values up beats evaluating them for each copy.
 bool suits_table(const Series& series, Index rows, const Copies& copies) {
   return series.delays() == 1 && series.dimension() >= 12 && rows <= 3000 &&
@@ -61,7 +74,8 @@ Vector row_numbers(Index rows) {
 }
 
 // Each row is followed by 1 and by its squared length. Products of such rows
-// hold the count, the means and the variances of the pairs as well.
+// hold the count, the means and the variances of the pairs as well. A
+// missing row is all zero.
 RowMatrix with_extras(const Eigen::Map<const Matrix>& features) {
   const Index rank = features.cols();
   RowMatrix table(features.rows(), rank + 2);
@@ -69,6 +83,7 @@ RowMatrix with_extras(const Eigen::Map<const Matrix>& features) {
   for (Index i = 0; i < table.rows(); ++i) {
     table(i, rank) = 1;
     table(i, rank + 1) = table.row(i).head(rank).squaredNorm();
+    if (std::isnan(table(i, rank + 1))) table.row(i).setZero();
   }
   return table;
 }
@@ -138,15 +153,15 @@ ReplicateNorms swept_replicates(const Context& context, const SweepSide* head,
   }
   ReplicateNorms out = zero_norms(copies, lags);
   const Index count = copies.rows.cols();
-  const std::vector<Index> missing = missing_rows(tail.series);
   const bool shared = tail.series.rows() <= kLongSweep &&
                       tail.kernel.thread_safe() &&
                       (head == nullptr || head->kernel.thread_safe());
   context.threaded_if(shared).for_each(count, [&](Index copy) {
     const Matrix values = gather_copy(copies, copy);
-    const SweepSide side{{values.data(), values.cols(), tail.series.runs(),
-                          missing, tail.series.delays()},
-                         tail.kernel};
+    const SweepSide side{
+        {values.data(), values.cols(), tail.series.runs(),
+         missing_rows(tail.series, copies, copy), tail.series.delays()},
+        tail.kernel};
     const SweepResult sums =
         sweep(shared ? context.inner() : context.stage(copy, count),
               head == nullptr ? side : *head, side, lags);
@@ -168,7 +183,8 @@ ReplicateNorms tabulated_replicates(const Context& context,
   const RowMatrix fixed =
       head == nullptr ? RowMatrix() : with_extras(head->features);
   const RowMatrix& heads = head == nullptr ? tails : fixed;
-  const Series& head_series = head == nullptr ? tail : head->series;
+  const Series whole(tail.column(0), tail.columns(), tail.runs(), {}, 1);
+  const Series& head_series = head == nullptr ? whole : head->series;
   const Timeline timeline(
       tail.runs(), std::max(std::abs(lags.first), std::abs(lags.last())));
   const Index width = tails.cols();
@@ -182,7 +198,7 @@ ReplicateNorms tabulated_replicates(const Context& context,
       const Index size = std::min(kChunk, timeline.length() - first);
       if (timeline.points(head_series, first, size, rows) == 0) continue;
       fill_window(heads, head == nullptr ? order : nullptr, rows, left);
-      timeline.points(tail, first + lags.first, size + lags.count - 1, rows);
+      timeline.points(whole, first + lags.first, size + lags.count - 1, rows);
       fill_window(tails, order, rows, right);
       // Row t of this view runs on through the tails of all the lags.
       const Eigen::Map<const RowMatrix, 0, Eigen::OuterStride<>> lagged(

@@ -9,7 +9,7 @@
 namespace kautocov {
 
 // Copy b has the rows rows(, b) of `values`, counted from 1 as in R. It keeps
-// the runs and the missing rows of the series that it stands in for.
+// the runs of the series that it stands in for. Missing rows may move.
 struct Copies {
   Eigen::Map<const Matrix> values;
   Eigen::Map<const Eigen::MatrixXi> rows;

@@ -20,7 +20,7 @@ test_that("copies keep gaps and runs, and are embedded after they are permuted",
   set.seed(1)
   x <- awkward_runs()
   order <- sample(sum(complete.cases(do.call(rbind, x))))
-  scheme <- function(input) reordering_each(input, function(size) order)
+  scheme <- function(input) reordering_each(input, function(size) order, observed_rows(input))
   moved <- reorder_runs(x, order)
   for (method in c("exact", "lowrank")) {
     settings <- engine_settings(method, 1e-9, NULL)
@@ -42,7 +42,7 @@ test_that("many columns are scored through a table of the kernel, to the same ef
   x <- list(matrix(rnorm(12 * 40, sd = 0.3), 40), matrix(rnorm(12 * 15, sd = 0.3), 15))
   x[[1]][7, 3] <- NA
   order <- sample(54)
-  scheme <- function(input) reordering_each(input, function(size) order)
+  scheme <- function(input) reordering_each(input, function(size) order, observed_rows(input))
   input <- prepare_input(x, gaussian_kernel(1))
   scores <- function(inputs, lags) {
     resample_scores(list(inputs), lags, engine_settings("exact", NULL, NULL), scheme, 5)[[1]][6, ]

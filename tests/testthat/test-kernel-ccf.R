@@ -61,14 +61,40 @@ test_that("the levels of many short runs count as memory", {
   expect_equal(fit$p.adjusted[2], 0.01)
 })
 
-test_that("schemes reorder the observed rows and leave the gaps", {
+test_that("short gaps move with their stretch, and long ones stay", {
   set.seed(5)
-  input <- prepare_input(c(1:20, NA, 22:41))
+  input <- prepare_input(replace(1:41, c(5, 21:30), NA))
   for (scheme in list(permutations, block_shuffles, rotations(3))) {
     rows <- scheme(input)(3)$rows
     expect_equal(apply(rows, 2, sort), matrix(1:41, 41, 3))
-    expect_equal(rows[21, ], rep(21, 3))
+    expect_equal(rows[21:30, ], matrix(21:30, 10, 3))
+    expect_equal(all(rows[5, ] == 5), identical(scheme, permutations))
   }
+})
+
+test_that("copies with moved gaps have the scores of the series that they are", {
+  set.seed(5)
+  x <- replace(rnorm(80), c(7, 8, 40), NA)
+  order <- c(31:80, 1:30)
+  scheme <- function(input) reordering_each(input, function(size) order)
+  settings <- engine_settings("exact", NULL, NULL)
+  for (kernel in list(gaussian_kernel(1), linear_kernel())) {
+    for (delays in 1:2) {
+      y <- prepare_input(replace(rnorm(80), 3, NA), kernel)
+      pair <- function(x) list(y, prepare_input(x, kernel, delays))
+      drawn <- resample_scores(list(pair(x)), -2:2, settings, scheme, 1)[[1]]
+      expect_equal(drawn[2, ], norm_scores(lagged_norms(pair(x[order]), -2:2, settings)))
+    }
+  }
+})
+
+test_that("gaps do not make independent oscillations look related", {
+  set.seed(7)
+  p <- replicate(30, {
+    x <- replace(ar1(300, -0.9), sample(300, 60), NA)
+    min(kernel_ccf(x, ar1(300, -0.9), replicates = 19)$p.adjusted)
+  })
+  expect_lte(sum(p <= 0.05), 5)
 })
 
 test_that("a factor and a number are printed and drawn", {
