@@ -6,6 +6,13 @@ gaussian_surrogates <- function(lag) {
     x <- standard_columns(input)
     runs <- input$series$runs
     most <- longest_order(x, runs, lag)
+    if (most == 0) {
+      fail(
+        "limit", "`null = \"linear_gaussian\"` cannot model the memory of ",
+        counted(ncol(x), "column"), " from ", counted(sum(!is.na(x[, 1])), "row"), ".",
+        hint = "It needs over four rows for each column, and at most 200 columns."
+      )
+    }
     # Residuals would carry the level of one run into the next.
     reach <- if (length(runs) == 1) unbroken_order(x, runs, most) else 0
     matched <- if (reach < most) matched_autoregression(x, runs, most)

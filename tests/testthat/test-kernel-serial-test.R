@@ -95,7 +95,7 @@ test_that("what cannot be tested is refused with the cause", {
   refused(kernel_serial_test(lh, 0), "at least 1")
   refused(kernel_serial_test(lh, 2, delays = 3), "overlap")
   refused(kernel_serial_test(c(1, 2)), "too few pairs")
-  refused(kernel_serial_test(c(1, 2), null = "linear_gaussian"), "too few pairs")
+  refused(kernel_serial_test(c(1, 2), null = "linear_gaussian"), "from 2 rows")
   refused(kernel_serial_test(ar(lh), null = "linear_gaussian"), "fitted model")
   refused(kernel_serial_test(factor(lh > 2), null = "linear_gaussian"), "needs numbers")
 })

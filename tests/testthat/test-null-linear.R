@@ -34,3 +34,11 @@ test_that("Gaussian runs with levels of their own pass as linear and Gaussian", 
   })
   expect_lte(sum(p <= 0.05), 3)
 })
+
+test_that("columns too many for a model of their memory are refused", {
+  x <- matrix(sin(1:900), 60)
+  expect_error(
+    kernel_serial_test(x, null = "linear_gaussian"), "15 columns from 60 rows",
+    class = "kautocov_error"
+  )
+})
