@@ -11,11 +11,6 @@ linear_model <- function(fit) {
     stacked <- aperm(array(fit$ar, c(fit$order, width, width)), c(3, 1, 2))
     filter <- matrix(stacked, fit$order * width, width)
     terms <- list(list(filter = filter, lags = seq_len(fit$order)))
-    # Yule-Walker estimates are biased, and leave correlation in a short or cyclic series.
-    known <- which(stats::complete.cases(as.matrix(residuals)))
-    if (fit$order > 0 && length(known) > 2 * nrow(filter) && length(known) <= 1e5) {
-      residuals[] <- refitter(terms, NROW(residuals), known)(matrix(residuals, ncol = width))
-    }
   } else {
     residuals <- fit$residuals
     orders <- fit$arma
@@ -35,7 +30,51 @@ linear_model <- function(fit) {
   }
   if (length(residuals) == 0) fail("input", "`x` is a model without residuals.")
   terms <- Filter(function(term) length(term$lags) > 0, terms)
-  list(residuals = residuals, terms = terms)
+  refit_model(list(residuals = residuals, terms = terms), inherits(fit, "ar"))
+}
+
+# Errors in the coefficients leave dependence in the residuals. Yule-Walker estimates are
+# `biased`, and least squares is far from efficient if the innovations are heavy-tailed or
+# mostly tied. Those take Huber's estimate, whose `clips` the model then has, by column.
+refit_model <- function(model, biased) {
+  residuals <- matrix(model$residuals, NROW(model$residuals))
+  known <- which(is.finite(rowSums(residuals)))
+  count <- ncol(residuals) * length(unlist(lapply(model$terms, `[[`, "lags")))
+  if (count == 0 || length(known) <= 2 * count || length(known) > 1e5) {
+    return(model)
+  }
+  noise <- residuals[known, , drop = FALSE]
+  clips <- apply(noise, 2, huber_clip)
+  if (biased || any(clips < Inf)) {
+    slopes <- residual_slopes(model$terms, nrow(residuals), known)(noise)
+    for (j in seq_along(clips)) residuals[known, j] <- huber_residuals(slopes, noise[, j], clips[j])
+    model$residuals[] <- residuals
+    model$clips <- clips
+  }
+  model
+}
+
+# Where Huber's estimate clips `noise`, or Inf if it would not halve the variance of least squares.
+huber_clip <- function(noise) {
+  clip <- mean(abs(noise - stats::median(noise))) / 2
+  if (clip > 0) noise <- huber_residuals(matrix(1, length(noise)), noise, clip)
+  if (isTRUE(stats::var(huber_influence(noise, clip)) < stats::var(noise) / 2)) clip else Inf
+}
+
+# To first order, Huber's estimate is least squares on these in place of the `noise`.
+huber_influence <- function(noise, clip) {
+  pmin(pmax(noise, -clip), clip) / mean(abs(noise) <= clip)
+}
+
+huber_residuals <- function(slopes, noise, clip) {
+  left <- noise - stats::median(noise)
+  for (round in 1:20) {
+    before <- left
+    roots <- sqrt(pmin(clip / abs(left), 1))
+    left <- stats::.lm.fit(roots * slopes, roots * noise)$residuals / roots
+    if (mean(abs(left - before)) <= 1e-3 * clip) break
+  }
+  left
 }
 
 # The input for the `residuals` of a model. An error in the coefficients smears tied
@@ -59,36 +98,54 @@ clipped_deviation <- function(x) {
   stats::sd(pmin(pmax(x, limits[1]), limits[2]), na.rm = TRUE)
 }
 
-# A function that takes a matrix of residuals one Gauss-Newton step towards least squares.
-# Their rows form `runs`, and are known where `observed`.
-refitter <- function(terms, runs, observed) {
+# A function of the `observed` rows of residuals that form `runs`. It gives their derivatives
+# by the mean and by each coefficient.
+residual_slopes <- function(terms, runs, observed) {
   place <- sequence(runs)
   filters <- lapply(terms, function(term) stabilise(term$filter, length(place)))
-  function(residuals) {
-    noise <- without_means(residuals[observed, , drop = FALSE])
+  # After a gap, arima() scales a residual down by the error of a forecast across it.
+  steps <- diff(c(observed[1] - 1, observed))
+  gains <- lapply(filters, function(filter) {
+    pulse <- matrix(as.double(seq_len(max(steps)) == 1))
+    if (ncol(filter) > 1) 1 else sqrt(cumsum(cpp_autoregress(pulse, filter, max(steps))^2))[steps]
+  })
+  function(noise) {
     driver <- matrix(0, length(place), ncol(noise))
-    driver[observed, ] <- noise
-    slopes <- do.call(cbind, Map(function(filter, term) {
+    cbind(1, do.call(cbind, Map(function(filter, term, gain) {
+      driver[observed, ] <- gain * without_means(noise)
       path <- cpp_autoregress(driver, filter, runs)
       lagged_columns(path, term$lags, place, 0)[observed, , drop = FALSE]
-    }, filters, terms))
-    step <- noise - stats::.lm.fit(cbind(1, slopes), noise)$residuals
-    residuals[observed, ] <- residuals[observed, ] - step
-    residuals
+    }, filters, terms, gains)))
   }
 }
 
 # A scheme (see null-schemes.R) in which permuted residuals stand for the innovations. Each
-# copy is then refitted, which takes out of it what estimation took out of the data.
-refitted_residuals <- function(terms) {
+# copy takes a Gauss-Newton step, which does to it what estimation did to the data.
+refitted_residuals <- function(model) {
   function(input) {
     permute <- permutations(input)
-    refit <- refitter(terms, input$series$runs, observed_rows(input))
+    observed <- observed_rows(input)
+    slopes <- residual_slopes(model$terms, input$series$runs, observed)
+    values <- targets <- input$series$values
+    for (j in which(model$clips < Inf)) {
+      targets[observed, j] <- huber_influence(values[observed, j], model$clips[j])
+    }
     function(count) {
-      rows <- permute(count)$rows
+      rows <- permute(count)$rows[observed, , drop = FALSE]
       stacked_copies(input, do.call(rbind, lapply(seq_len(count), function(copy) {
-        refit(input$series$values[rows[, copy], , drop = FALSE])
+        noise <- values[rows[, copy], , drop = FALSE]
+        target <- without_means(targets[rows[, copy], , drop = FALSE])
+        values[observed, ] <- noise - target + stats::.lm.fit(slopes(noise), target)$residuals
+        values
       })))
     }
   }
+}
+
+# Refitting lowers the scores of the copies, unless a kernel is narrow enough to see the errors
+# in the coefficients, as it may be on a lattice. This keeps the `drawn` scores of the others.
+blind_to_fit <- function(drawn, model, lags) {
+  at <- which(lags %in% unlist(lapply(model$terms, `[[`, "lags")))
+  means <- vapply(drawn, function(scores) sum(colMeans(scores[-1, at, drop = FALSE])), 0)
+  drawn[means <= max(1.15 * length(at), min(means))]
 }

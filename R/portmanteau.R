@@ -22,15 +22,16 @@ kernel_views <- function(input, kernels) {
   lapply(kernels, function(kernel) list(with_kernel(input, kernel)))
 }
 
-# `terms` are those of a fitted model: see linear_model().
-iid_portmanteau <- function(input, kernels, lags, settings, terms, replicates) {
-  fitted <- length(terms) > 0
+# `model` is NULL, or from linear_model().
+iid_portmanteau <- function(input, kernels, lags, settings, model, replicates) {
+  fitted <- length(model$terms) > 0
   resample <- function(input, scores = list()) {
-    scheme <- if (fitted) refitted_residuals(terms) else permutations
+    scheme <- if (fitted) refitted_residuals(model) else permutations
     drawn <- resample_scores(kernel_views(input, kernels), lags, settings, scheme, replicates)
     for (j in seq_along(scores)) drawn[[j]][1, ] <- scores[[j]]
     noun <- paste0(if (fitted) "refitted ", "permutation")
-    resampled_outcome(lapply(drawn, lag_sums), noun, score_columns(drawn))
+    judged <- if (fitted) blind_to_fit(drawn, model, lags) else drawn
+    resampled_outcome(lapply(judged, lag_sums), noun, score_columns(drawn))
   }
   plain <- !fitted && input$delays == 1
   # Gaps thin the pairs twice over.
@@ -82,7 +83,8 @@ surrogate_portmanteau <- function(input, kernels, lags, settings, replicates) {
   sums <- lapply(drawn, function(scores) lag_sums(z_scores(sqrt(scores))^2))
   columns <- score_columns(drawn)
   whitened <- whitened_input(input, max(lags))
-  if (whitened$points > 10 && length(varying_columns(whitened)) > 0) {
+  width <- length(varying_columns(whitened))
+  if (width > 0 && whitened$points > max(10, 4 * width)) {
     drawn <- resample(whitened)
     sums <- c(sums, lapply(drawn, lag_sums))
     columns <- c(columns, whitened = score_columns(drawn))

@@ -94,10 +94,11 @@ refitted, by one Gauss-Newton step in the free ARMA coefficients. Residuals that
 only start the recursion or the differences are left out. Beyond 3,000 residuals
 an excerpt is resampled.
 
-Yule-Walker estimates are biased, so up to 100,000 residuals of \code{\link[stats:ar]{stats::ar()}} take that
-step too. An automatic bandwidth is at least \eqn{\min(0.95, 3.6 n^{-1/4})} standard
-deviations of the residuals, or it would resolve what estimation did to tied innovations.
-The level can still be too high if all but a handful of the innovations are tied.
+Errors in the coefficients must not pass for dependence. So up to 100,000 residuals take
+that step too if they come from \code{\link[stats:ar]{stats::ar()}}, whose estimates are biased. If they are
+heavy-tailed or mostly tied, they and their permutations are refitted by Huber's method.
+An automatic bandwidth is at least \eqn{\min(0.95, 3.6 n^{-1/4})} standard deviations of
+the residuals, and \code{Z} leaves out a width at which refitting raises the scores.
 }
 
 \section{Linear Gaussian null}{
@@ -110,7 +111,8 @@ residuals of an autoregression are compared with their own surrogates too.
 Several runs, or gaps that break up the series' memory, leave no spectrum to work from.
 Surrogates are then simulated from an autoregression with the correlations of the complete
 pairs, which makes the test conservative. Either way, memory is modelled up to \code{lag.max},
-but at most to lag 200 over the number of columns.
+but at most to lag 200 over the number of columns. There must be over four rows for each
+column, and at most 200 columns.
 
 A rejection means that the series is nonlinear \emph{or} not Gaussian. To test for
 nonlinearity alone, test the residuals of a linear model:

@@ -233,6 +233,10 @@ cell("awkward residual size, 50% zeros", function() {
   first_order(autoregression(200, 0.5, mostly_zero(0.5)))
 })
 cell("awkward residual size, counts", function() first_order(rpois(200, 0.3)))
+cell("awkward residual size, ar() of counts", function() residual(ar(rpois(n, 0.6))))
+cell("awkward residual size, ar() of Cauchy", function() {
+  residual(ar(autoregression(n, 0.9, rcauchy)))
+})
 cell("awkward residual size, cyclic ar()", function() {
   residual(ar(autoregression(100, c(1.6, -0.9))))
 })

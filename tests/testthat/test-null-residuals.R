@@ -12,7 +12,7 @@ test_that("a seasonal model gives a term for each polynomial with free coefficie
 test_that("refitted copies have the Box-Pierce variances of residual autocorrelations", {
   set.seed(4)
   terms <- list(list(filter = matrix(0.6), lags = 1))
-  copies <- matrix(refitted_residuals(terms)(prepare_input(rnorm(400)))(500)$values, 400)
+  copies <- matrix(refitted_residuals(list(terms = terms))(prepare_input(rnorm(400)))(500)$values, 400)
   variances <- vapply(1:3, function(lag) {
     400 * mean((colSums(copies[-(1:lag), ] * copies[1:(400 - lag), ]) / colSums(copies^2))^2)
   }, 0)
@@ -44,4 +44,39 @@ test_that("a true model with mostly zero innovations is rarely rejected", {
     kernel_serial_test(arima(x, c(1, 0, 0)), replicates = 19)$p.value
   })
   expect_lte(sum(p <= 0.05), 6)
+})
+
+test_that("mostly tied or heavy-tailed innovations are recovered better than by least squares", {
+  set.seed(7)
+  for (law in list(function(n) rpois(n, 0.2), rcauchy)) {
+    errors <- replicate(10, {
+      noise <- law(500)
+      fit <- ar(stats::filter(noise, 0.5, "recursive"), FALSE, 3)
+      c(sd(linear_model(fit)$residuals - noise, TRUE), sd(fit$resid - noise, TRUE))
+    })
+    expect_lt(median(errors[1, ] / errors[2, ]), 0.5)
+  }
+  expect_equal(linear_model(ar(ar1(500, 0.5)))$clips, Inf)
+})
+
+test_that("needless coefficients do not make counts look dependent", {
+  set.seed(8)
+  for (mean in c(0.2, 0.6)) {
+    p <- replicate(40, kernel_serial_test(ar(rpois(500, mean), FALSE, 5), 5, 19)$p.value)
+    expect_lte(sum(p <= 0.05), 6)
+  }
+})
+
+test_that("the slope of an AR(1) is its last value, after gaps too", {
+  set.seed(9)
+  x <- replace(ar1(60, 0.8), c(20, 40:42), NA)
+  fit <- arima(x, c(1, 0, 0), include.mean = FALSE)
+  known <- which(!is.na(x))
+  slopes <- residual_slopes(linear_model(fit)$terms, 60, known)
+  # The slopes are linear in the noise less its mean, which a last residual can cancel.
+  noise <- fit$residuals[known]
+  noise[1] <- x[1]
+  noise[length(known)] <- -sum(noise[-length(known)])
+  unbroken <- which(diff(known) == 1) + 1
+  expect_equal(slopes(matrix(noise))[unbroken, 2], x[known[unbroken] - 1])
 })
