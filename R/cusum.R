@@ -27,6 +27,15 @@ watched_sums <- function(moments, center, mean = NULL) {
   list(sums = counts * (values - rep(mean, each = nrow(values))), mean = mean)
 }
 
+# The number of independent events behind each of the batch `sums`: Inf unless the features
+# have a high kurtosis. Rare values that come in bursts count once, which shows in the sums.
+batch_events <- function(input, basis, variance, sums) {
+  size <- input$points / nrow(sums)
+  # The longest bursts set the skewness, and are about twice as long as the variance shows.
+  burst <- 2 * excess(sum(diff(sums)^2) / 2, input$points * variance) - 1
+  size / burst / max(feature_kurtosis(input, variance, size, basis) - 3, 0)
+}
+
 # The standardised cumulative `path` of the batch sums, its maximum as the
 # `statistic`, the `replicates` of that under the null, and its `p.value`. A batch's sum
 # rests on about this many `events`.
@@ -44,7 +53,9 @@ cusum_test <- function(batches, replicates, events) {
   spectrum <- spectrum / sum(spectrum)
   kept <- seq_len(min(sum(cumsum(spectrum) < 0.95) + 1, 24))
   # Two fitted means, with one or two places chosen to fit, bias the correlation downwards.
-  memories <- pmin(observed$memories + c(3, 5) * (1 + observed$memories) / count, most_memory)
+  # A negative one is mostly chance, which the replicates would then take for granted.
+  memories <- pmax(observed$memories, 0)
+  memories <- pmin(memories + c(3, 5) * (1 + memories) / count, most_memory)
   drawn <- cpp_cusum_replicates(
     replicates, count, sqrt(spectrum[kept]), c(memories, drift_memory(count)), most_memory, events
   )

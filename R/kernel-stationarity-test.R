@@ -46,7 +46,8 @@
 #' steps. For a first-order autoregression that means a coefficient up to about 0.5 for
 #' 30 observations, 0.8 for 100, 0.9 for 500 and 0.97 for 5,000. Longer memory counts
 #' more and more as change: most random walks of 500 steps are rejected, and so may be a
-#' stationary series that is short for its memory.
+#' stationary series that is short for its memory. For the same reason a change has to last
+#' for two or three batches to be found, however large it is.
 #'
 #' @inheritParams kernel_acf
 #' @param x A series with at least 24 observations: see [kautocov-series].
@@ -93,20 +94,21 @@ kernel_stationarity_test <- function(x, lag.max = 1, replicates = NULL, kernel =
   check_reach(input, lag.max)
   numbers <- if (is.null(kernel)) numeric_kernel(input)
   if (!is.null(numbers)) input$kernel <- numbers + input$kernel
-  basis <- change_basis(input, settings)
+  basis <- change_basis(input, settings, lag.max)
   rows <- point_rows(input)
   batches <- min(round(2 * sqrt(input$points)), most_batches)
+  check_memory(
+    56 * batches * (lag.max + 1) * basis_rank(basis)^2, "This test", "Lower `lag.max` or `rank`."
+  )
   ends <- round(seq_len(batches) * (input$points / batches))
   breaks <- c(0L, rows[ends])
   moments <- lagged_moments(list(input), list(basis), 0:lag.max, breaks)
   whole <- merge_moments(lapply(moments, `[[`, 1))$head
   center <- whole$mean
-  size <- input$points / batches
-  events <- size / max(feature_kurtosis(input, whole$variance, size, basis) - 3, 0)
   watched <- list(distribution = 0, dependence = seq_len(lag.max))[c(TRUE, lag.max > 0)]
-  parts <- lapply(watched, function(lags) {
-    cusum_test(watched_sums(lapply(moments, `[`, lags + 1), center), replicates, events)
-  })
+  parts <- lapply(watched, function(lags) watched_sums(lapply(moments, `[`, lags + 1), center))
+  events <- batch_events(input, basis, whole$variance, parts$distribution$sums)
+  parts <- lapply(parts, cusum_test, replicates, events)
   field <- function(name) vapply(parts, `[[`, 0, name)
   best <- order(field("p.value"), -field("statistic"))[1]
   change <- locate_change(input, basis, watched[[best]], center, rows, ends, parts[[best]])
@@ -124,12 +126,13 @@ kernel_stationarity_test <- function(x, lag.max = 1, replicates = NULL, kernel =
   ))
 }
 
-# Changes show in the leading features, so a small basis will do by default.
-change_basis <- function(input, settings) {
+# Changes show in the leading features, so a small basis will do by default. Every batch holds
+# a square of its size for each lag.
+change_basis <- function(input, settings, lag.max) {
   if (sets_accuracy(settings)) {
     return(fit_operators(input, 0L, settings)$basis)
   }
-  coarse_fit(input, 48L, 0.02)$basis
+  coarse_fit(input, as.integer(48 / sqrt(max(lag.max / 8, 1))), 0.02)$basis
 }
 
 # The `run` of each of the increasing `rows`, its `row` in that run, and its `time`.

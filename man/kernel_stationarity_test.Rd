@@ -105,7 +105,8 @@ its level while the autocorrelation falls to \eqn{1/e} within about \eqn{\sqrt{n
 steps. For a first-order autoregression that means a coefficient up to about 0.5 for
 30 observations, 0.8 for 100, 0.9 for 500 and 0.97 for 5,000. Longer memory counts
 more and more as change: most random walks of 500 steps are rejected, and so may be a
-stationary series that is short for its memory.
+stationary series that is short for its memory. For the same reason a change has to last
+for two or three batches to be found, however large it is.
 }
 
 \examples{

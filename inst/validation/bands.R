@@ -252,3 +252,9 @@ cell("awkward stationarity power, mixed columns", function() {
 })
 cell("awkward stationarity power, a third", function() change(episode(150, 1 / 3, 3)))
 cell("awkward stationarity power, a tenth", function() change(episode(500, 0.1, 3)))
+cell("awkward stationarity power, last 2%", function() change(rnorm(5000) + 3 * (1:5000 > 4900)))
+cell("awkward stationarity size, coin", function() change(rbinom(100, 1, 0.5)))
+cell("awkward stationarity size, exceedances", function() {
+  x <- autoregression(n, 0.9)
+  change(x > stats::quantile(x, 0.87))
+})

@@ -10,10 +10,8 @@ namespace {
 constexpr double kLeastSquares = 1e-300;
 
 // One outlying batch would pass for a change and leave no residual, so a mean
-// takes at least this many of `count`.
-Index shortest_stretch(Index count) {
-  return std::max<Index>(2, (count + 7) / 15);
-}
+// takes at least this many.
+constexpr Index kShortestStretch = 2;
 
 }  // namespace
 
@@ -48,8 +46,8 @@ TwoMeans Cusum::change() const {
     return lengths_[count - 1] /
            std::sqrt(static_cast<double>(count * (all - count)));
   };
-  Index best = shortest_stretch(all);
-  for (Index count = best; count <= all - shortest_stretch(all); ++count) {
+  Index best = kShortestStretch;
+  for (Index count = best; count <= all - kShortestStretch; ++count) {
     if (gain(count) > gain(best)) best = count;
   }
   return split(0, best);
@@ -73,7 +71,7 @@ Cusum::Episode Cusum::episode() const {
     longest = -1;
     for (Index k = 0; k < all; ++k) {
       const Index count = std::abs(k - other);
-      if (std::min(count, all - count) < shortest_stretch(all)) continue;
+      if (std::min(count, all - count) < kShortestStretch) continue;
       const double length = (totals_.col(k) - totals_.col(other)).norm();
       if (length <= longest) continue;
       longest = length;
