@@ -110,8 +110,8 @@ residual_slopes <- function(terms, runs, observed) {
     if (ncol(filter) > 1) 1 else sqrt(cumsum(cpp_autoregress(pulse, filter, max(steps))^2))[steps]
   })
   function(noise) {
-    driver <- matrix(0, length(place), ncol(noise))
     cbind(1, do.call(cbind, Map(function(filter, term, gain) {
+      driver <- matrix(0, length(place), ncol(noise))
       driver[observed, ] <- gain * without_means(noise)
       path <- cpp_autoregress(driver, filter, runs)
       lagged_columns(path, term$lags, place, 0)[observed, , drop = FALSE]

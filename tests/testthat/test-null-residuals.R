@@ -11,8 +11,8 @@ test_that("a seasonal model gives a term for each polynomial with free coefficie
 
 test_that("refitted copies have the Box-Pierce variances of residual autocorrelations", {
   set.seed(4)
-  terms <- list(list(filter = matrix(0.6), lags = 1))
-  copies <- matrix(refitted_residuals(list(terms = terms))(prepare_input(rnorm(400)))(500)$values, 400)
+  model <- list(terms = list(list(filter = matrix(0.6), lags = 1)))
+  copies <- matrix(refitted_residuals(model)(prepare_input(rnorm(400)))(500)$values, 400)
   variances <- vapply(1:3, function(lag) {
     400 * mean((colSums(copies[-(1:lag), ] * copies[1:(400 - lag), ]) / colSums(copies^2))^2)
   }, 0)
