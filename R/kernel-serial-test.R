@@ -35,6 +35,11 @@
 #' An automatic bandwidth is at least \eqn{\min(0.95, 3.6 n^{-1/4})} standard deviations of
 #' the residuals, and `Z` leaves out a width at which refitting raises the scores.
 #'
+#' Regressors are not refitted. With them, heavy-tailed or tied residuals get four times that
+#' least bandwidth. Such residuals also lose the start of a moving average, up to a quarter of
+#' them. A fit of [stats::ar()] that gaps leave with a third of its residuals is refused,
+#' unless its order is 1.
+#'
 #' @section Linear Gaussian null:
 #' `null = "linear_gaussian"` compares the series with surrogates that have its
 #' spectrum and random phases. The lags are standardised one by one, and a departure
@@ -92,7 +97,7 @@ kernel_serial_test <- function(x, lag.max = NULL, replicates = NULL,
   input <- if (is.null(model)) {
     prepare_input(x, kernel, delays)
   } else {
-    residual_input(model$residuals, kernel, delays)
+    residual_input(model, kernel, delays)
   }
   lags <- serial_lags(lag.max, input)
   kernels <- test_kernels(input)

@@ -30,7 +30,24 @@ linear_model <- function(fit) {
   }
   if (length(residuals) == 0) fail("input", "`x` is a model without residuals.")
   terms <- Filter(function(term) length(term$lags) > 0, terms)
-  refit_model(list(residuals = residuals, terms = terms), inherits(fit, "ar"))
+  model <- list(residuals = residuals, terms = terms)
+  if (!inherits(fit, "ar")) model <- allow_for_ties(model, fit)
+  refit_model(model, inherits(fit, "ar"))
+}
+
+# Two errors of arima() that no refit undoes show in innovations that are mostly tied. The
+# start of a moving average is left out, and that of a regression needs `wider` bandwidths.
+allow_for_ties <- function(model, fit) {
+  known <- which(is.finite(model$residuals))
+  if (length(known) < 2 || huber_clip(as.vector(model$residuals)[known]) == Inf) {
+    return(model)
+  }
+  pulse <- matrix(as.double(seq_along(known) == 1))
+  echo <- cpp_autoregress(pulse, matrix(-c(fit$model$theta, 0)), length(known))
+  start <- min(sum(rev(cummax(rev(abs(echo)))) > 0.05) - 1, length(known) / 4)
+  model$residuals[known[seq_len(start)]] <- NA
+  model$wider <- length(fit$coef) > sum(fit$arma[1:4], "intercept" %in% names(fit$coef))
+  model
 }
 
 # Errors in the coefficients leave dependence in the residuals. Yule-Walker estimates are
@@ -40,8 +57,15 @@ refit_model <- function(model, biased) {
   residuals <- matrix(model$residuals, NROW(model$residuals))
   known <- which(is.finite(rowSums(residuals)))
   count <- ncol(residuals) * length(unlist(lapply(model$terms, `[[`, "lags")))
-  if (count == 0 || length(known) <= 2 * count || length(known) > 1e5) {
+  if (count == 0 || length(known) > 1e5) {
     return(model)
+  }
+  if (length(known) <= max(2 * count, if (biased && count > 1) nrow(residuals) / 3)) {
+    fail(
+      "input", "`x` has ", counted(length(known), "residual"), " from ",
+      counted(nrow(residuals), "row"), ", too few for ", counted(count, "coefficient"), ".",
+      hint = "Fit a lower order. With gaps, `arima()` keeps the residuals that `ar()` loses."
+    )
   }
   noise <- residuals[known, , drop = FALSE]
   clips <- apply(noise, 2, huber_clip)
@@ -77,14 +101,15 @@ huber_residuals <- function(slopes, noise, clip) {
   left
 }
 
-# The input for the `residuals` of a model. An error in the coefficients smears tied
+# The input for the residuals of a `model`. An error in the coefficients smears tied
 # innovations into a narrow cluster, which must not set the bandwidth.
-residual_input <- function(residuals, kernel, delays) {
-  input <- prepare_input(residuals, kernel, delays)
+residual_input <- function(model, kernel, delays) {
+  input <- prepare_input(model$residuals, kernel, delays)
+  least <- min(0.95, 3.6 / input$points^0.25) * if (isTRUE(model$wider)) 4 else 1
   input$kernel <- map_leaves(input$kernel, function(leaf) {
     if (isTRUE(leaf$tunable) && leaf$type != "periodic") {
       values <- input$series$values[, leaf_columns(leaf, input$kernel, input$series), drop = FALSE]
-      spread <- apply(values, 2, clipped_deviation) * min(0.95, 3.6 / input$points^0.25)
+      spread <- apply(values, 2, clipped_deviation) * least
       leaf$bandwidth <- pmax(leaf$bandwidth, sqrt(length(spread) * input$delays) * spread)
     }
     leaf

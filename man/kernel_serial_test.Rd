@@ -99,6 +99,11 @@ that step too if they come from \code{\link[stats:ar]{stats::ar()}}, whose estim
 heavy-tailed or mostly tied, they and their permutations are refitted by Huber's method.
 An automatic bandwidth is at least \eqn{\min(0.95, 3.6 n^{-1/4})} standard deviations of
 the residuals, and \code{Z} leaves out a width at which refitting raises the scores.
+
+Regressors are not refitted. With them, heavy-tailed or tied residuals get four times that
+least bandwidth. Such residuals also lose the start of a moving average, up to a quarter of
+them. A fit of \code{\link[stats:ar]{stats::ar()}} that gaps leave with a third of its residuals is refused,
+unless its order is 1.
 }
 
 \section{Linear Gaussian null}{

@@ -237,6 +237,7 @@ cell("awkward residual size, ar() of counts", function() residual(ar(rpois(n, 0.
 cell("awkward residual size, ar() of Cauchy", function() {
   residual(ar(autoregression(n, 0.9, rcauchy)))
 })
+cell("awkward residual size, trend", function() residual(arima(rbinom(n, 1, 0.1), xreg = 1:n)))
 cell("awkward residual size, cyclic ar()", function() {
   residual(ar(autoregression(100, c(1.6, -0.9))))
 })

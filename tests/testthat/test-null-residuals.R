@@ -80,3 +80,28 @@ test_that("the slope of an AR(1) is its last value, after gaps too", {
   unbroken <- which(diff(known) == 1) + 1
   expect_equal(slopes(matrix(noise))[unbroken, 2], x[known[unbroken] - 1])
 })
+
+test_that("a fitted trend does not make rare events look dependent", {
+  set.seed(10)
+  p <- replicate(30, {
+    kernel_serial_test(arima(rbinom(500, 1, 0.1), xreg = 1:500), replicates = 19)$p.value
+  })
+  expect_lte(sum(p <= 0.05), 5)
+})
+
+test_that("tied innovations lose the start of a moving average, and others do not", {
+  set.seed(11)
+  left_out <- function(noise) {
+    x <- stats::filter(noise, c(1, 0.5), sides = 1)[-1]
+    fit <- arima(x, c(0, 0, 1), fixed = c(0.5, NA), transform.pars = FALSE)
+    which(is.na(linear_model(fit)$residuals))
+  }
+  expect_equal(left_out(rpois(300, 0.1)), which(0.5^(1:10) > 0.05))
+  expect_length(left_out(rnorm(300)), 0)
+})
+
+test_that("an ar() fit that gaps leave with few residuals is refused", {
+  set.seed(12)
+  fit <- ar(replace(rnorm(300), seq(10, 300, 10), NA), FALSE, 8, na.action = na.pass)
+  expect_error(kernel_serial_test(fit), "too few for 8 coefficients", class = "kautocov_error")
+})
