@@ -32,8 +32,7 @@ align_series <- function(x, y, names) {
   if (length(x$runs) != length(y$runs)) {
     refuse("they have ", length(x$runs), " and ", counted(length(y$runs), "run"))
   }
-  if (setequal(run_labels(x), y$keys)) y <- order_runs(y, run_labels(x))
-  if (runs_differ(x, y)) refuse("their runs have different keys or orders")
+  y <- matched_runs(x, y) %||% refuse("their runs have different keys or orders")
   timed <- c(has_times(x), has_times(y))
   if (all(timed)) {
     rows <- lapply(seq_along(x$runs), function(run) {
@@ -57,27 +56,6 @@ align_series <- function(x, y, names) {
 }
 
 has_times <- function(series) all(lengths(series$grids) > 0)
-
-# Runs are paired by position, which their keys or names may contradict.
-runs_differ <- function(x, y) {
-  labels <- lapply(list(x, y), run_labels)
-  keyed <- length(x$runs) > 1 && !is.null(x$keys) && !is.null(y$keys)
-  (keyed || setequal(labels[[1]], labels[[2]])) && any(labels[[1]] != labels[[2]])
-}
-
-# A tsibble's series with its runs in the order of `keys`.
-order_runs <- function(series, keys) {
-  order <- match(keys, series$keys)
-  if (!is.unsorted(order)) {
-    return(series)
-  }
-  rows <- sequence(series$runs[order], (cumsum(series$runs) - series$runs)[order] + 1)
-  series$values <- series$values[rows, , drop = FALSE]
-  series$ranges <- cpp_column_ranges(series$values)
-  series$layouts[[1]]$places <- match(series$layouts[[1]]$places, rows)
-  by_run <- c("runs", "grids", "keys")
-  replace(series, by_run, lapply(series[by_run], `[`, order))
-}
 
 # The rows of one run on a numeric axis of some `scale`: a `start` and a `step`,
 # and for trading days the `times` themselves.

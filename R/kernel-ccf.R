@@ -11,7 +11,8 @@
 #' \deqn{\frac{\Vert C_{xy}(h)\Vert}{\sqrt{\Vert C_{xx}\Vert \Vert C_{yy}\Vert}}.}
 #'
 #' Series that both have times, such as `ts` objects, are cut to the times that
-#' they share. Otherwise they must have equal lengths. Runs are paired in order.
+#' they share. Otherwise they must have equal lengths. Runs are paired in order,
+#' or by their keys.
 #'
 #' @section The band:
 #' The null hypothesis is that the two series are stationary and independent of each

@@ -10,7 +10,8 @@
 #' A series too large for memory is described by [series_chunks()].
 #'
 #' A plain list of these holds independent runs with the same columns, and so do
-#' the keys of a tsibble, whose labels name the runs. No pair of observations spans two runs.
+#' the keys of a tsibble, whose values name the runs, joined by `/`. No pair of
+#' observations spans two runs.
 #'
 #' Factors and logicals are categories; an empty label is missing. Text is an
 #' error, as it is usually a date or a number that was not read as one, unless
@@ -61,7 +62,6 @@ NULL
 #   form     "vector", "matrix" or "frame", as a custom kernel receives it
 #   clock    the time between rows: see plain_clock()
 #   grids    for each run, its times: see run_times()
-#   keys     for a tsibble that has any, the label of each run
 #   layouts  for each element of the input, what restore_series() needs
 # `like` is a series whose columns this one must have. `grid` is for parts with times: see
 # shared_grid(). It is evaluated only if there are such. A `chunk` keeps its empty columns,
@@ -86,8 +86,7 @@ as_series <- function(x, name = "x", like = NULL, label = code(name),
     grids = do.call(c, lapply(parts, `[[`, "grids")),
     layouts = lapply(parts, `[[`, "layout"),
     listed = listed,
-    run.names = if (listed) names(x),
-    keys = if (!listed) parts[[1]][["keys"]]
+    run.names = if (listed) names(x)
   )
   check_finite(series, label)
   series
@@ -226,8 +225,6 @@ read_frame <- function(x, label) {
   }
   run <- if (length(keys) > 0) {
     groups <- tsibble::key_rows(x)
-    labels <- lapply(tsibble::key_data(x)[sort(keys)], as.character)
-    part$keys <- do.call(paste, c(unname(labels), sep = "/"))
     rep(seq_along(groups), lengths(groups))[order(unlist(groups))]
   }
   with_index(part, columns[[index]], run, label)
@@ -261,8 +258,6 @@ check_finite <- function(series, label) {
     )
   }
 }
-
-run_labels <- function(series) series$keys %||% series$run.names
 
 # Coded `values` in `runs`, with the columns and the clock of the series `like`.
 bare_series <- function(values, runs, like) {

@@ -88,7 +88,10 @@ notice_ignored <- function(input, joined) {
     infinite <- if (isTRUE(leaf$automatic)) leaf$bandwidth == Inf
     leaf_columns(leaf, input$kernel, input$series)[infinite]
   }))
-  for (j in intersect(ignored, setdiff(varying_columns(joined), varying_columns(input)))) {
+  # See without_round_off().
+  varying <- function(ranges) which(ranges[2, ] - ranges[1, ] > 1e-9 * abs(ranges[1, ]))
+  started <- setdiff(varying(joined$series$ranges), varying(input$series$ranges))
+  for (j in intersect(ignored, started)) {
     notice(
       "The kernel ignores ", column_label(input$series$columns, j), ", which was constant ",
       "until `newdata`. Fit again to include it."
@@ -137,12 +140,14 @@ seam_rows <- function(input, added, reach) {
 
 # Whether the series `added` continues the last run of `old`, or has runs of its own.
 continues_run <- function(old, added) {
-  last <- old$keys[length(old$runs)]
   single <- !added$listed && length(added$runs) == 1
-  if (is.null(added$keys) || is.null(old$keys) || (single && identical(added$keys, last))) {
+  before <- run_keys(old)
+  last <- before[length(before)]
+  keys <- if (!added$listed) run_keys(added, old$layouts[[1]]$keys)
+  if (is.null(keys) || is.null(before) || (single && identical(keys, last))) {
     return(single)
   }
-  known <- intersect(added$keys, old$keys)
+  known <- intersect(keys, before)
   if (length(known) > 0) {
     fail(
       "input", "`newdata` has the key ", quoted(known[1]), " of the fit, but only the ",
@@ -177,9 +182,10 @@ joined_input <- function(input, added, seam, reach) {
   ranges[1, ] <- pmin(old$ranges[1, ], added$series$ranges[1, ])
   old$columns <- added$series$columns
   series <- unheld_series(old, runs, ranges, grids)
-  if (length(c(old$keys, added$series$keys)) > 0) {
-    keys <- lapply(list(old, added$series), function(own) own$keys %||% rep(NA, length(own$runs)))
-    series$keys <- unlist(keys)[seq_along(runs)]
+  keys <- lapply(list(old, added$series), run_keys, old$layouts[[1]]$keys)
+  if (any(lengths(keys) > 0)) {
+    later <- keys[[2]] %||% rep(NA, length(added$series$runs))
+    series$keys <- c(keys[[1]] %||% rep(NA, length(old$runs)), later)[seq_along(runs)]
   }
   list(
     series = series, kernel = input$kernel,

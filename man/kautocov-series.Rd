@@ -15,7 +15,8 @@ arbitrary objects, for \code{\link[=custom_kernel]{custom_kernel()}}.
 A series too large for memory is described by \code{\link[=series_chunks]{series_chunks()}}.
 
 A plain list of these holds independent runs with the same columns, and so do
-the keys of a tsibble, whose labels name the runs. No pair of observations spans two runs.
+the keys of a tsibble, whose values name the runs, joined by \code{/}. No pair of
+observations spans two runs.
 
 Factors and logicals are categories; an empty label is missing. Text is an
 error, as it is usually a date or a number that was not read as one, unless

@@ -74,7 +74,8 @@ norm, and \code{acf} is
 \deqn{\frac{\Vert C_{xy}(h)\Vert}{\sqrt{\Vert C_{xx}\Vert \Vert C_{yy}\Vert}}.}
 
 Series that both have times, such as \code{ts} objects, are cut to the times that
-they share. Otherwise they must have equal lengths. Runs are paired in order.
+they share. Otherwise they must have equal lengths. Runs are paired in order,
+or by their keys.
 }
 \section{The band}{
 

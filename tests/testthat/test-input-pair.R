@@ -87,3 +87,16 @@ test_that("keyed runs meet by key, whatever the order of their levels", {
   fit <- kernel_cme(y)
   expect_equal(cme_history(fit, NULL, "a")$rows, 1:30)
 })
+
+test_that("several keys meet by name if they have the same names, and else by position", {
+  skip_if_not_installed("tsibble")
+  frame <- cbind(expand.grid(t = 1:10, from = 1:2, to = 1:2), value = sin(1:40))
+  keyed <- function(keys) do.call(tsibble::as_tsibble, list(frame, key = keys, index = "t"))
+  x <- keyed(c("from", "to"))
+  swapped <- keyed(c("to", "from"))
+  names(frame)[2:3] <- c("origin", "goal")
+  for (y in list(swapped, keyed(c("origin", "goal")))) {
+    pair <- prepare_pair(x, y)
+    expect_equal(pair[[2]]$series$values, pair[[1]]$series$values)
+  }
+})

@@ -89,6 +89,8 @@ test_that("only the last key can be continued, and new keys are new runs", {
   expect_equal(unname(update(fit, panel("b", 21:25))$n), 43)
   more <- update(fit, panel("c", 21:25))
   expect_equal(unname(more$n), 42)
+  listed <- update(fit, list(panel("a", 1:20)))
+  expect_equal(update(listed, panel("c", 21:25))$input$series$runs, c(20, 20, 20, 5))
   for (keys in list("a", "b", c("c", "d"))) {
     expect_error(update(more, panel(keys, 26:30)), "has the key", class = "kautocov_error")
   }
