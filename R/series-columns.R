@@ -75,7 +75,7 @@ drop_empty <- function(part, like) {
 }
 
 empty_columns <- function(table) {
-  if (!is.list(table) && !anyNA(table)) {
+  if (!is.list(table) && !anyNA(utils::head(table, 1))) {
     return(logical(column_count(table)))
   }
   vapply(seq_len(column_count(table)), function(j) {

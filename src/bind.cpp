@@ -1,7 +1,12 @@
 #include "bind.h"
 
+#include <memory>
 #include <numeric>
 #include <utility>
+
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
 
 namespace kautocov {
 namespace {
@@ -88,6 +93,21 @@ Eigen::Map<const Vector> as_vector(const Rcpp::NumericVector& values) {
 Rcpp::NumericMatrix wrap_matrix(const Matrix& values) {
   return {static_cast<int>(values.rows()), static_cast<int>(values.cols()),
           values.data()};
+}
+
+Rcpp::NumericMatrix unfilled_matrix(Index rows, Index columns) {
+  Rcpp::NumericMatrix result(
+      Rcpp::no_init(static_cast<int>(rows), static_cast<int>(columns)));
+#ifdef MADV_HUGEPAGE
+  // On small pages, first touching a long result costs more than computing it.
+  constexpr std::size_t kPage = std::size_t{1} << 21;
+  void* start = result.begin();
+  std::size_t bytes = sizeof(double) * rows * columns;
+  if (std::align(kPage, kPage, start, bytes) != nullptr) {
+    madvise(start, bytes / kPage * kPage, MADV_HUGEPAGE);
+  }
+#endif
+  return result;
 }
 
 Rcpp::NumericVector wrap_vector(const Vector& values) {

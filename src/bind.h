@@ -34,6 +34,7 @@ Eigen::Map<const Matrix> as_matrix(const Rcpp::NumericMatrix& values);
 Eigen::Map<const Vector> as_vector(const Rcpp::NumericVector& values);
 
 Rcpp::NumericMatrix wrap_matrix(const Matrix& values);
+Rcpp::NumericMatrix unfilled_matrix(Index rows, Index columns);
 Rcpp::NumericVector wrap_vector(const Vector& values);
 Rcpp::List wrap_basis(const Basis& basis);
 

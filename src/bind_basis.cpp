@@ -108,8 +108,7 @@ Rcpp::NumericMatrix cpp_features(const Rcpp::List& side, int first, int last,
     shift = shift.lazyProduct(onto).eval();
     onto.resize(0, 0);
   }
-  Rcpp::NumericMatrix result(
-      Rcpp::no_init(static_cast<int>(count), static_cast<int>(width)));
+  Rcpp::NumericMatrix result = unfilled_matrix(count, width);
   // Naming the columns in R would copy the result.
   SEXP names = Rf_GetColNames(projection.attr("dimnames"));
   if (Rf_isNull(names) == FALSE)
