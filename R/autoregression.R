@@ -122,6 +122,11 @@ window_correlations <- function(x, runs, order) {
   window + diag(max(-least, 0) + 1e-8, length(time))
 }
 
+# The first `count` values of an autoregression on one column, after a single unit of noise.
+pulse_response <- function(coefficients, count) {
+  drop(cpp_autoregress(matrix(as.double(seq_len(count) == 1)), coefficients, count))
+}
+
 # The factor by which an autoregression forgets its start at each step.
 decay_rate <- function(coefficients) {
   depth <- nrow(coefficients)

@@ -37,8 +37,8 @@
 #'
 #' Regressors are not refitted. With them, heavy-tailed or tied residuals get four times that
 #' least bandwidth. Such residuals also lose the start of a moving average, up to a quarter of
-#' them. A fit of [stats::ar()] that gaps leave with a third of its residuals is refused,
-#' unless its order is 1.
+#' them. A model needs over two residuals for each coefficient. A fit of [stats::ar()] with
+#' several coefficients also needs residuals at over a third of its rows, which gaps may deny it.
 #'
 #' @section Linear Gaussian null:
 #' `null = "linear_gaussian"` compares the series with surrogates that have its

@@ -32,6 +32,7 @@
 #' weighted p-values, which lowers its critical height. The test's p-value is twice that of
 #' the stronger sequence.
 #'
+#' The default basis has at most 48 features, and fewer beyond `lag.max = 8`, to save memory.
 #' For mixed columns, the default kernel has the Gaussian kernel on the numbers added to it,
 #' so that unrelated categories do not hide a change in the numbers.
 #'

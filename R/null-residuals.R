@@ -42,8 +42,7 @@ allow_for_ties <- function(model, fit) {
   if (length(known) < 2 || huber_clip(as.vector(model$residuals)[known]) == Inf) {
     return(model)
   }
-  pulse <- matrix(as.double(seq_along(known) == 1))
-  echo <- cpp_autoregress(pulse, matrix(-c(fit$model$theta, 0)), length(known))
+  echo <- pulse_response(matrix(-c(fit$model$theta, 0)), length(known))
   start <- min(sum(rev(cummax(rev(abs(echo)))) > 0.05) - 1, length(known) / 4)
   model$residuals[known[seq_len(start)]] <- NA
   model$wider <- length(fit$coef) > sum(fit$arma[1:4], "intercept" %in% names(fit$coef))
@@ -108,8 +107,7 @@ residual_slopes <- function(terms, runs, observed) {
   # After a gap, arima() scales a residual down by the error of a forecast across it.
   steps <- diff(c(observed[1] - 1, observed))
   gains <- lapply(filters, function(filter) {
-    pulse <- matrix(as.double(seq_len(max(steps)) == 1))
-    if (ncol(filter) > 1) 1 else sqrt(cumsum(cpp_autoregress(pulse, filter, max(steps))^2))[steps]
+    if (ncol(filter) > 1) 1 else sqrt(cumsum(pulse_response(filter, max(steps))^2))[steps]
   })
   function(noise) {
     cbind(1, do.call(cbind, Map(function(filter, term, gain) {

@@ -77,7 +77,8 @@ has_many_runs <- function(input) {
 # Exchanges runs among those of about the same length. A run is cut short or
 # repeated to fill the place of another.
 run_shuffles <- function(input) {
-  run <- findInterval(stretch_rows(input) - 1, cumsum(input$series$runs))
+  moving <- stretch_rows(input)
+  run <- findInterval(moving - 1, cumsum(input$series$runs))
   sizes <- rle(run)$lengths
   starts <- cumsum(sizes) - sizes
   ranked <- order(sizes)
@@ -89,5 +90,5 @@ run_shuffles <- function(input) {
     source <- integer(length(sizes))
     source[ranked] <- ranked[order(group, stats::runif(length(sizes)))]
     rep(starts[source], sizes) + within %% rep(sizes[source], sizes) + 1L
-  })
+  }, moving)
 }

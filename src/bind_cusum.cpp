@@ -15,7 +15,7 @@ Eigen::Vector4d statistics(const Cusum& changed, const Cusum& undone,
   const Cusum::Episode episode = undone.episode();
   const double roughness = drifting.roughness();
   return {changed.lengths().maxCoeff() / changed.change().deviation,
-          episode.length / episode.fit.deviation,
+          episode.length / undone.split(episode.first, episode.count).deviation,
           drifting.lengths().maxCoeff() / roughness,
           drifting.episode().length / roughness};
 }
@@ -30,7 +30,9 @@ Rcpp::List cpp_cusum(const Rcpp::NumericMatrix& sums, double most_memory) {
   const Matrix batches = as_matrix(sums).transpose();
   const Cusum cusum(batches, most_memory);
   const TwoMeans change = cusum.change();
-  const Eigen::Vector2d memories(change.memory, cusum.episode().fit.memory);
+  const Cusum::Episode episode = cusum.episode();
+  const Eigen::Vector2d memories(
+      change.memory, cusum.split(episode.first, episode.count).memory);
   return Rcpp::List::create(
       Rcpp::Named("path") = wrap_vector(cusum.lengths() / change.deviation),
       Rcpp::Named("residuals") = wrap_matrix(change.residuals),

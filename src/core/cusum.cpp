@@ -78,7 +78,7 @@ Cusum::Episode Cusum::episode() const {
       end = k;
     }
   }
-  return {longest, split(std::min(end, other) + 1, std::abs(end - other))};
+  return {std::min(end, other) + 1, std::abs(end - other), longest};
 }
 
 Matrix centred_autoregressions(Matrix noise, double memory) {

@@ -29,15 +29,17 @@ class Cusum {
   double roughness() const;
 
   struct Episode {
+    Index first;
+    Index count;
     double length;  // of its sum
-    TwoMeans fit;
   };
   // The stretch with about the longest sum: a change that may be undone.
   Episode episode() const;
 
- private:
+  // About the means inside and outside `count` batches from `first` on.
   TwoMeans split(Index first, Index count) const;
 
+ private:
   const Matrix& batches_;
   double most_memory_;
   Matrix totals_;
