@@ -37,6 +37,7 @@
 #' @param rank A whole number: the most functions in the basis. `NULL` means 256
 #'   (512 for an ACF of up to three columns), or 1,024 if `tol` is given. With
 #'   `method = "auto"`, a series of up to 1,000 points may get one for each point.
+#'   Under the linear kernel, [kernel_autocov()] and [kernel_pca()] get one for each column.
 #' @param ... Must be empty.
 #' @return A `kautocov_autocov` object, with the methods in [kautocov-results].
 #'   Its plot shows the leading singular values by lag. It is a list with

@@ -40,7 +40,8 @@ share of the variance of the features. \code{NULL} aims for 2e-4 and, unless
 
 \item{rank}{A whole number: the most functions in the basis. \code{NULL} means 256
 (512 for an ACF of up to three columns), or 1,024 if \code{tol} is given. With
-\code{method = "auto"}, a series of up to 1,000 points may get one for each point.}
+\code{method = "auto"}, a series of up to 1,000 points may get one for each point.
+Under the linear kernel, \code{\link[=kernel_autocov]{kernel_autocov()}} and \code{\link[=kernel_pca]{kernel_pca()}} get one for each column.}
 
 \item{...}{Must be empty.}
 }
